@@ -1,0 +1,120 @@
+//! Limits on time and memory, and the counter that progress bars read.
+//!
+//! Every engine polls a [`Budget`]. Running out is a value, [`Exhausted`], which ends in the verdict
+//! "unknown" and never in a pass.
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+/// What the work on one model may use. `None` sets no limit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Limits {
+    /// Wall-clock time.
+    pub time: Option<Duration>,
+    /// Bytes in the tables of a search.
+    pub memory: Option<usize>,
+}
+
+/// The limit that stopped the work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exhausted {
+    /// This much time has passed.
+    Time(Duration),
+    /// More than this many bytes were needed.
+    Memory(usize),
+}
+
+impl fmt::Display for Exhausted {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Time(limit) => write!(f, "the time limit of {} s was reached", limit.as_secs_f64()),
+            Self::Memory(bytes) if bytes >= 1 << 20 => {
+                write!(f, "the memory limit of {} MiB was reached", bytes >> 20)
+            }
+            Self::Memory(bytes) => write!(f, "the memory limit of {bytes} bytes was reached"),
+        }
+    }
+}
+
+impl std::error::Error for Exhausted {}
+
+/// A count of visited states that another thread can watch.
+#[derive(Clone, Debug, Default)]
+pub struct Progress(Arc<AtomicU64>);
+
+impl Progress {
+    /// The states visited so far under all budgets that report here.
+    pub fn states(&self) -> u64 {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+/// [`Limits`] whose clock is running.
+#[derive(Clone, Debug)]
+pub struct Budget {
+    limits: Limits,
+    started: Instant,
+    progress: Progress,
+}
+
+impl Budget {
+    /// Starts the clock.
+    pub fn start(limits: Limits) -> Self {
+        Self { limits, started: Instant::now(), progress: Progress::default() }
+    }
+
+    /// A budget that never runs out.
+    pub fn unlimited() -> Self {
+        Self::start(Limits::default())
+    }
+
+    /// Counts visited states in `progress`.
+    #[must_use]
+    pub fn reporting_to(self, progress: &Progress) -> Self {
+        Self { progress: progress.clone(), ..self }
+    }
+
+    /// The time that is left, if time is limited.
+    pub fn time_left(&self) -> Option<Duration> {
+        self.limits.time.map(|limit| limit.saturating_sub(self.started.elapsed()))
+    }
+
+    /// Reports `new_states` visited since the last poll and `bytes` now in use, and says whether to go on.
+    ///
+    /// This reads the clock, so hot loops call it every few hundred states.
+    pub fn poll(&self, new_states: u64, bytes: usize) -> Result<(), Exhausted> {
+        self.progress.0.fetch_add(new_states, Ordering::Relaxed);
+        match self.limits {
+            Limits { memory: Some(limit), .. } if bytes > limit => Err(Exhausted::Memory(limit)),
+            Limits { time: Some(limit), .. } if self.started.elapsed() >= limit => {
+                Err(Exhausted::Time(limit))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_limit_is_named_when_it_is_passed() {
+        let memory = Budget::start(Limits { time: None, memory: Some(100) });
+        assert_eq!(memory.poll(1, 100), Ok(()));
+        assert_eq!(memory.poll(1, 101), Err(Exhausted::Memory(100)));
+        let time = Budget::start(Limits { time: Some(Duration::ZERO), memory: None });
+        assert_eq!(time.poll(1, 0), Err(Exhausted::Time(Duration::ZERO)));
+    }
+
+    #[test]
+    fn budgets_add_to_one_counter() {
+        let progress = Progress::default();
+        for states in [3, 4] {
+            Budget::unlimited().reporting_to(&progress).poll(states, 0).unwrap();
+        }
+        assert_eq!(progress.states(), 7);
+    }
+}

@@ -1,0 +1,1 @@
+//! Timed automata: expressions, zones and search.
