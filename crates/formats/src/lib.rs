@@ -1,0 +1,44 @@
+//! Readers and writers: a folder per format, over one XML layer.
+
+pub mod bpmn;
+pub mod dot;
+pub mod lola;
+pub mod pnml;
+pub mod policy;
+mod scope;
+mod source;
+pub mod tck;
+pub mod uppaal;
+pub mod xml;
+
+use flowproof_model::{Diagnostic, Workflow};
+
+pub use source::{Format, MAX_INPUT_BYTES, Source};
+
+/// Why an input gave no model.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ReadError {
+    /// The input is broken.
+    Invalid(Diagnostic),
+    /// The input is fine but uses the named construct, which flowproof does not analyse.
+    Unsupported(Diagnostic),
+}
+
+impl From<Diagnostic> for ReadError {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self::Invalid(diagnostic)
+    }
+}
+
+/// Reads a process in any format. `library` holds the processes that it may call.
+pub fn read_workflow(source: &Source, library: &bpmn::Library<'_>) -> Result<Workflow, ReadError> {
+    match source.format() {
+        Format::Pnml => pnml::read(source),
+        Format::Lola => lola::read(source),
+        Format::Bpmn => bpmn::read(source, library),
+        Format::Uppaal | Format::Xta | Format::Tck => Err(ReadError::Unsupported(
+            Diagnostic::new("this is a network of timed automata, not a process")
+                .with_help("`flowproof verify` answers queries about it"),
+        )),
+    }
+}

@@ -1,0 +1,1 @@
+//! Scopes, handlers and cancellation, for every format that has them.

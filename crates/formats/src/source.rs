@@ -1,0 +1,60 @@
+//! An input's text and its format.
+
+use flowproof_model::Diagnostic;
+
+use crate::{ReadError, xml};
+
+/// The largest input that is read.
+pub const MAX_INPUT_BYTES: usize = 256 << 20;
+
+/// The formats that flowproof reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// A Petri net in PNML.
+    Pnml,
+    /// A Petri net in LoLA's text format.
+    Lola,
+    /// BPMN 2.0.
+    Bpmn,
+    /// Timed automata in UPPAAL's XML.
+    Uppaal,
+    /// Timed automata in UPPAAL's text format.
+    Xta,
+    /// Timed automata in TChecker's format.
+    Tck,
+}
+
+/// A decoded input whose format is known.
+#[derive(Debug)]
+pub struct Source {
+    name: String,
+    format: Format,
+    text: String,
+}
+
+impl Source {
+    /// Decodes `bytes` and finds their format: from the content, else from the extension of `name`.
+    pub fn new(_name: &str, _bytes: Vec<u8>) -> Result<Self, ReadError> {
+        Err(ReadError::Unsupported(Diagnostic::new("no reader yet")))
+    }
+
+    /// The file's name as the user gave it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Its format.
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// Its text.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Parses it as XML.
+    pub fn xml(&self) -> Result<xml::Document<'_>, Diagnostic> {
+        xml::Document::parse(&self.text)
+    }
+}

@@ -1,0 +1,1 @@
+//! TChecker's format.

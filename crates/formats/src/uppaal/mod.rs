@@ -1,0 +1,1 @@
+//! UPPAAL's formats.

@@ -1,0 +1,11 @@
+//! Workflows, policies and findings as plain data: what readers produce and analyses consume.
+
+mod diagnostic;
+mod lattice;
+mod policy;
+mod workflow;
+
+pub use diagnostic::{Diagnostic, Position};
+pub use lattice::{Lattice, LatticeError, Level};
+pub use policy::{Cost, Label, Policy};
+pub use workflow::*;

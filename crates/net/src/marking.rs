@@ -1,0 +1,59 @@
+//! Markings and the firing rule.
+
+use crate::{IdVec, Net, PlaceId, Tokens, TransitionId};
+
+/// The number of tokens on each place.
+pub type Marking = IdVec<PlaceId, Tokens>;
+
+/// A run asked for a transition that could not fire.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NotEnabled {
+    /// The position of that transition in the run.
+    pub step: usize,
+}
+
+impl Net {
+    /// Whether `t` can fire in `marking`.
+    #[inline]
+    pub fn is_enabled(&self, marking: &Marking, t: TransitionId) -> bool {
+        self.inputs(t).iter().all(|arc| marking[arc.place] >= arc.weight)
+            && self.inhibitors(t).iter().all(|arc| marking[arc.place] < arc.weight)
+    }
+
+    /// Fires the enabled transition `t`: takes its inputs, empties its reset places, then gives its outputs.
+    ///
+    /// A count stops at `Tokens::MAX`, which the searches treat as a limit.
+    #[inline]
+    pub fn fire(&self, marking: &mut Marking, t: TransitionId) {
+        for arc in self.inputs(t) {
+            marking[arc.place] -= arc.weight;
+        }
+        for &place in self.resets(t) {
+            marking[place] = 0;
+        }
+        for arc in self.outputs(t) {
+            marking[arc.place] = marking[arc.place].saturating_add(arc.weight);
+        }
+    }
+
+    /// The transitions that can fire in `marking`.
+    pub fn enabled<'a>(&'a self, marking: &'a Marking) -> impl Iterator<Item = TransitionId> + 'a {
+        self.transitions().filter(|&t| self.is_enabled(marking, t))
+    }
+
+    /// The marking that `run` leads to from the initial one.
+    pub fn replay(&self, run: &[TransitionId]) -> Result<Marking, NotEnabled> {
+        self.replay_from(self.initial().clone(), run)
+    }
+
+    /// The marking that `run` leads to from `marking`.
+    pub fn replay_from(&self, mut marking: Marking, run: &[TransitionId]) -> Result<Marking, NotEnabled> {
+        for (step, &t) in run.iter().enumerate() {
+            if !self.is_enabled(&marking, t) {
+                return Err(NotEnabled { step });
+            }
+            self.fire(&mut marking, t);
+        }
+        Ok(marking)
+    }
+}
