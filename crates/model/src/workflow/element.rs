@@ -42,6 +42,36 @@ pub enum ElementKind {
     SilentStep,
     /// A pool, lane or role.
     Party,
+    /// A process or a choreography as a whole.
+    Process,
+    /// An activity that holds or calls others.
+    Subprocess,
+    /// An event that starts a process, a subprocess or a handler.
+    StartEvent,
+    /// An event on the way.
+    IntermediateEvent,
+    /// An event that can occur while an activity runs.
+    BoundaryEvent,
+    /// An event that ends a path.
+    EndEvent,
+    /// A gateway that takes one branch.
+    ExclusiveGateway,
+    /// A gateway that takes the branch whose event comes first.
+    EventGateway,
+    /// A gateway that takes all branches, and waits for all.
+    ParallelGateway,
+    /// A gateway that takes some branches, and waits for those that were taken.
+    InclusiveGateway,
+    /// A gateway with a rule of its own.
+    ComplexGateway,
+    /// An arrow along which control passes.
+    SequenceFlow,
+    /// An arrow along which messages pass.
+    MessageFlow,
+    /// Data that belongs to one case.
+    DataObject,
+    /// Data that outlives a case.
+    DataStore,
 }
 
 impl ElementKind {
@@ -52,6 +82,21 @@ impl ElementKind {
             Self::Task => "task",
             Self::SilentStep => "silent step",
             Self::Party => "party",
+            Self::Process => "process",
+            Self::Subprocess => "subprocess",
+            Self::StartEvent => "start event",
+            Self::IntermediateEvent => "event",
+            Self::BoundaryEvent => "boundary event",
+            Self::EndEvent => "end event",
+            Self::ExclusiveGateway => "exclusive gateway",
+            Self::EventGateway => "event-based gateway",
+            Self::ParallelGateway => "parallel gateway",
+            Self::InclusiveGateway => "inclusive gateway",
+            Self::ComplexGateway => "complex gateway",
+            Self::SequenceFlow => "sequence flow",
+            Self::MessageFlow => "message flow",
+            Self::DataObject => "data object",
+            Self::DataStore => "data store",
         }
     }
 }

@@ -1,9 +1,11 @@
 //! The one model that every process format becomes: a Petri net that knows where its parts came from.
 
+mod diagram;
 mod element;
 
 use flowproof_net::{IdVec, Marking, Net, PlaceId, TransitionId, id_type};
 
+pub use diagram::{Access, AccessMode, DataItem, Diagram, Flow, ItemId, Schedule, Timer};
 pub use element::{Element, ElementId, ElementKind};
 
 id_type!(
@@ -30,6 +32,8 @@ pub struct Workflow {
     pub tasks: IdVec<TaskId, Task>,
     /// Those who perform tasks.
     pub parties: IdVec<PartyId, Party>,
+    /// The source's own arrows, data and timers.
+    pub diagram: Diagram,
     /// When a case is complete.
     pub ending: Ending,
     /// What the reader had to assume, in the user's words. Listed with every result.

@@ -1,0 +1,91 @@
+//! What a process format says beyond the net: its arrows, its data and its timers.
+
+use flowproof_net::{IdVec, id_type};
+
+use super::{ElementId, PartyId};
+
+id_type!(
+    /// A [`DataItem`] of a workflow.
+    pub ItemId
+);
+
+/// The source's own structure. Empty for a model that is written as a net.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Diagram {
+    /// The arrows along which control passes.
+    pub sequence_flows: Vec<Flow>,
+    /// The arrows along which messages pass. An end may be a party.
+    pub message_flows: Vec<Flow>,
+    /// Each boundary event, with the activity that it is attached to.
+    pub attachments: Vec<(ElementId, ElementId)>,
+    /// Each task, event and gateway that belongs to a party, with that party.
+    pub members: Vec<(ElementId, PartyId)>,
+    /// The data objects and stores.
+    pub items: IdVec<ItemId, DataItem>,
+    /// Who reads and writes them.
+    pub accesses: Vec<Access>,
+    /// The events that wait for a time.
+    pub timers: Vec<Timer>,
+}
+
+/// An arrow between two elements.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Flow {
+    /// The arrow itself.
+    pub element: ElementId,
+    /// Where it starts.
+    pub source: ElementId,
+    /// Where it ends.
+    pub target: ElementId,
+    /// The text of its condition, which is not evaluated.
+    pub condition: Option<String>,
+}
+
+/// Something that holds data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DataItem {
+    /// Its source.
+    pub element: ElementId,
+    /// Whether it is a store, which outlives a case.
+    pub persistent: bool,
+}
+
+/// A use of a data item.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Access {
+    /// The activity or event that uses it.
+    pub by: ElementId,
+    /// The item.
+    pub item: ItemId,
+    /// How it is used.
+    pub mode: AccessMode,
+}
+
+/// The ways to use a data item.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum AccessMode {
+    /// Its value is read.
+    Read,
+    /// It gets a value.
+    Write,
+}
+
+/// An event that waits for a time.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Timer {
+    /// The event.
+    pub event: ElementId,
+    /// When it fires, if the file says.
+    pub schedule: Option<Schedule>,
+}
+
+/// When a timer fires, as written: ISO 8601, or an expression for an engine.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Schedule {
+    /// Once, so long after it was armed.
+    After(String),
+    /// Once, on a date.
+    At(String),
+    /// Again and again.
+    Every(String),
+}
