@@ -1,6 +1,7 @@
 //! Readers and writers: a folder per format, over one XML layer.
 
 pub mod bpmn;
+mod detect;
 pub mod dot;
 pub mod lola;
 pub mod pnml;
@@ -8,12 +9,14 @@ pub mod policy;
 mod scope;
 mod source;
 pub mod tck;
+mod text;
 pub mod uppaal;
 pub mod xml;
 
 use flowproof_model::{Diagnostic, Workflow};
 
 pub use source::{Format, MAX_INPUT_BYTES, Source};
+pub use text::Locator;
 
 /// Why an input gave no model.
 #[derive(Clone, Debug, PartialEq, Eq)]

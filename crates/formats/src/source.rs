@@ -2,7 +2,7 @@
 
 use flowproof_model::Diagnostic;
 
-use crate::{ReadError, xml};
+use crate::{ReadError, detect, text, xml};
 
 /// The largest input that is read.
 pub const MAX_INPUT_BYTES: usize = 256 << 20;
@@ -34,8 +34,14 @@ pub struct Source {
 
 impl Source {
     /// Decodes `bytes` and finds their format: from the content, else from the extension of `name`.
-    pub fn new(_name: &str, _bytes: Vec<u8>) -> Result<Self, ReadError> {
-        Err(ReadError::Unsupported(Diagnostic::new("no reader yet")))
+    pub fn new(name: &str, bytes: Vec<u8>) -> Result<Self, ReadError> {
+        if bytes.len() > MAX_INPUT_BYTES {
+            let limit = MAX_INPUT_BYTES >> 20;
+            return Err(Diagnostic::new(format!("the file is larger than the limit of {limit} MiB")).into());
+        }
+        detect::refuse_by_signature(name, &bytes)?;
+        let text = text::decode(bytes)?;
+        Ok(Self { name: name.to_owned(), format: detect::format(name, &text)?, text })
     }
 
     /// The file's name as the user gave it.
