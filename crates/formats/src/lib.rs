@@ -4,6 +4,8 @@ pub mod bpmn;
 mod detect;
 pub mod dot;
 pub mod lola;
+mod names;
+mod plain;
 pub mod pnml;
 pub mod policy;
 mod scope;

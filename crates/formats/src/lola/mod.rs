@@ -1,13 +1,11 @@
-//! Petri nets in lola.
+//! Petri nets in LoLA's text format, with Anica's labels.
+
+mod lexer;
+mod read;
 
 use flowproof_model::{Diagnostic, Policy, Workflow};
 
-use crate::{ReadError, Source};
-
-/// Reads a net.
-pub fn read(_source: &Source) -> Result<Workflow, ReadError> {
-    Err(ReadError::Unsupported(Diagnostic::new("no reader yet")))
-}
+pub use read::read;
 
 /// Writes the net of a workflow, with the policy's labels.
 pub fn write(_workflow: &Workflow, _policy: &Policy) -> Result<String, Diagnostic> {

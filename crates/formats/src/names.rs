@@ -1,0 +1,40 @@
+//! The user's names in messages.
+
+/// Longer names are cut short in messages, and not compared letter by letter.
+const LONGEST: usize = 120;
+
+/// `name` in quotes, on one line.
+pub(crate) fn quoted(name: &str) -> String {
+    let shown: String = name.chars().take(LONGEST).map(|c| if c.is_control() { ' ' } else { c }).collect();
+    format!("\"{shown}{}\"", if name.chars().nth(LONGEST).is_some() { "..." } else { "" })
+}
+
+/// The first few of `names` in quotes, and how many more there are.
+pub(crate) fn list<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> String {
+    const SHOWN: usize = 10;
+    let hidden = names.len().saturating_sub(SHOWN);
+    let list = names.take(SHOWN).map(quoted).collect::<Vec<_>>().join(", ");
+    if hidden == 0 { list } else { format!("{list} and {hidden} more") }
+}
+
+/// Advice that names those of `known` which are most like `name`. `None` if nothing is known.
+pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    let comparable = |name: &str| name.chars().take(LONGEST).flat_map(char::to_lowercase).collect::<String>();
+    let name = comparable(name);
+    let likeness = |other: &str| {
+        let other = comparable(other);
+        let is_part = other.contains(&name) || name.contains(&other);
+        strsim::normalized_damerau_levenshtein(&name, &other) + if is_part { 0.25 } else { 0.0 }
+    };
+    let mut ranked: Vec<_> = known.into_iter().map(|other| (likeness(other), other)).collect();
+    ranked.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
+    ranked.dedup_by_key(|&mut (_, other)| other);
+    let best = ranked.first()?.0;
+    ranked.truncate(3);
+    ranked.retain(|&(likeness, _)| likeness >= best - 0.25);
+    let names: Vec<_> = ranked.iter().map(|&(_, other)| quoted(other)).collect();
+    Some(match best >= 0.5 {
+        true => format!("did you mean {}?", names.join(" or ")),
+        false => format!("the nearest names are {}", names.join(", ")),
+    })
+}
