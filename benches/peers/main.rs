@@ -1,0 +1,3 @@
+//! Times flowproof beside the peers that are on PATH.
+
+fn main() {}

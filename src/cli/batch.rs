@@ -1,0 +1,123 @@
+//! Running one job on many inputs, in parallel, with the results in input order.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc;
+use std::thread;
+
+use flowproof::{Budget, Error, Limits, report};
+
+use super::options::{ReportFormat, RunOptions};
+use super::output::{Sink, tell};
+use super::progress::with_bar;
+use super::status::Status;
+
+/// As much as a main thread usually has, so that no result depends on `--threads`.
+const STACK_BYTES: usize = 8 << 20;
+
+/// The result for one input, in the format that was asked for.
+pub struct Answer {
+    pub status: Status,
+    pub report: String,
+}
+
+/// Runs `job` on each of `models` under a budget of its own, and writes the reports.
+/// `other_inputs`, such as a policy file, are protected from `-o` like the models.
+pub fn run(
+    models: &[PathBuf],
+    other_inputs: &[&Path],
+    options: &RunOptions,
+    limits: Limits,
+    job: impl Fn(&Path, &Budget) -> Result<Answer, Error> + Sync,
+) -> Result<Status, Error> {
+    let inputs = models.iter().map(PathBuf::as_path).chain(other_inputs.iter().copied());
+    let mut sink = Sink::new(options.output.as_deref(), inputs)?;
+    let mut statuses = Vec::with_capacity(models.len());
+    with_bar(models.len(), |bar, progress| {
+        let work = |path: &PathBuf| {
+            let result = job(path, &Budget::start(limits).reporting_to(progress));
+            bar.inc(1);
+            result
+        };
+        in_order(models, options.threads, work, |path, result| {
+            bar.suspend(|| {
+                let answer = result.unwrap_or_else(|error| failure(path, &error, options.format));
+                statuses.push(answer.status);
+                sink.write(&answer.report)
+            })
+        })
+    })?;
+    let many_in_text = models.len() > 1 && options.format == ReportFormat::Text;
+    sink.finish(&if many_in_text { summary(&statuses) } else { String::new() })?;
+    Ok(statuses.into_iter().max().unwrap_or(Status::Holds))
+}
+
+fn failure(path: &Path, error: &Error, format: ReportFormat) -> Answer {
+    if !error.is_unsupported() {
+        tell(&error.render());
+    }
+    let report = match format {
+        ReportFormat::Text => report::failure_text(&path.to_string_lossy(), error),
+        ReportFormat::Json => report::failure_json(&path.to_string_lossy(), error),
+    };
+    Answer { status: Status::of_error(error), report }
+}
+
+fn summary(statuses: &[Status]) -> String {
+    let words = [
+        (Status::Holds, "passed"),
+        (Status::Violated, "failed"),
+        (Status::Undecided, "unknown"),
+        (Status::BadInput, "could not be read"),
+    ];
+    let counts =
+        words.map(|(status, word)| (statuses.iter().filter(|&&other| other == status).count(), word));
+    let parts: Vec<String> =
+        counts.iter().filter(|(count, _)| *count > 0).map(|(n, word)| format!("{n} {word}")).collect();
+    format!("\n{} models: {}.\n", statuses.len(), parts.join(", "))
+}
+
+/// Hands each result to `deliver` as soon as all earlier ones have been delivered.
+fn in_order<T: Sync, R: Send>(
+    items: &[T],
+    threads: Option<NonZeroUsize>,
+    work: impl Fn(&T) -> R + Sync,
+    mut deliver: impl FnMut(&T, R) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let threads = match items.len() {
+        0 | 1 => 1,
+        count => threads.or_else(|| thread::available_parallelism().ok()).map_or(1, usize::from).min(count),
+    };
+    if threads == 1 {
+        return items.iter().try_for_each(|item| deliver(item, work(item)));
+    }
+    let next = AtomicUsize::new(0);
+    thread::scope(|scope| {
+        let (sender, results) = mpsc::channel();
+        for _ in 0..threads {
+            let (sender, next, work) = (sender.clone(), &next, &work);
+            let worker = move || {
+                let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+                indices
+                    .take_while(|&index| index < items.len())
+                    .try_for_each(|index| sender.send((index, work(&items[index]))))
+                    .ok()
+            };
+            let started = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, worker);
+            started
+                .map_err(|error| Error::about("--threads", format_args!("cannot start a thread: {error}")))?;
+        }
+        drop(sender);
+        let (mut waiting, mut due) = (BTreeMap::new(), 0);
+        for (index, result) in results {
+            waiting.insert(index, result);
+            while let Some(result) = waiting.remove(&due) {
+                deliver(&items[due], result)?;
+                due += 1;
+            }
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,47 @@
+//! `flowproof convert`.
+
+use std::path::PathBuf;
+
+use flowproof::{Error, Format, Library, Target};
+
+use super::options::PolicyOptions;
+use super::output::Sink;
+use super::status::Status;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The model, or - for standard input
+    model: PathBuf,
+    /// The file to write. Its extension picks the format: .pnml, .lola, .dot, .xml (UPPAAL) or .tck
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// The format, in place of the extension; needed with `-o -`
+    #[arg(long, value_name = "FORMAT")]
+    to: Option<String>,
+    #[command(flatten)]
+    policy: PolicyOptions,
+}
+
+pub fn run(args: &Args) -> Result<Status, Error> {
+    let target = target(args)?;
+    let sink =
+        Sink::new(Some(&args.output), args.policy.policy.as_deref().into_iter().chain([&*args.model]))?;
+    let source = flowproof::open(&args.model)?;
+    let text = match source.format() {
+        Format::Uppaal | Format::Xta | Format::Tck => flowproof::timed::convert(&source, target)?,
+        Format::Pnml | Format::Lola | Format::Bpmn => {
+            args.policy.load()?.apply(&args.model, &source, &Library::default())?.convert(target)?
+        }
+    };
+    sink.finish(&text)?;
+    Ok(Status::Holds)
+}
+
+fn target(args: &Args) -> Result<Target, Error> {
+    let wanted = args.to.as_deref().or_else(|| args.output.extension()?.to_str()).unwrap_or_default();
+    let known = Target::EXTENSIONS.iter().find(|(extension, _)| extension.eq_ignore_ascii_case(wanted));
+    known.map(|&(_, target)| target).ok_or_else(|| {
+        let choices = Target::EXTENSIONS.map(|(extension, _)| extension).join(", ");
+        Error::about(args.output.display(), format_args!("the extension, or --to, must be one of: {choices}"))
+    })
+}

@@ -1,0 +1,38 @@
+//! `flowproof init`.
+
+use std::path::{Path, PathBuf};
+
+use flowproof::{Error, Library, PolicySource, Process};
+
+use super::output::{Sink, tell};
+use super::status::Status;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The model, or - for standard input
+    model: PathBuf,
+    /// The file to write, or - for standard output [default: NAME.flowproof.toml beside the model]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Replace the file if it exists
+    #[arg(long)]
+    force: bool,
+}
+
+pub fn run(args: &Args) -> Result<Status, Error> {
+    let standard = Path::new("-");
+    let beside = || (args.model != standard).then(|| PolicySource::path_beside(&args.model));
+    let path = args.output.clone().or_else(beside).filter(|path| path != standard);
+    let sink = Sink::new(path.as_deref(), [&*args.model])?;
+    if let Some(path) = path.as_ref().filter(|path| !args.force && path.is_file()) {
+        return Err(Error::about(path.display(), "this policy exists already; --force replaces it"));
+    }
+    let source = flowproof::open(&args.model)?;
+    sink.finish(
+        &Process::new(&source, &Library::default(), &PolicySource::default(), &[])?.starter_policy(),
+    )?;
+    if let Some(path) = path {
+        tell(&format!("Wrote {}. Label some tasks in it, then run `flowproof check`.\n", path.display()));
+    }
+    Ok(Status::Holds)
+}

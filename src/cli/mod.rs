@@ -1,0 +1,46 @@
+//! The command line: a module per command, over shared options, batches and output.
+
+mod batch;
+mod convert;
+mod init;
+mod inputs;
+mod options;
+mod output;
+mod progress;
+mod status;
+mod verify;
+
+use clap::{Parser, Subcommand};
+
+use status::Status;
+
+/// Verifies business processes: is it sound, what leaks, which tasks can be outsourced?
+#[derive(Parser)]
+#[command(name = "flowproof", version, max_term_width = 100, after_help = status::HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Do these UPPAAL-style queries hold of a network of timed automata?
+    Verify(verify::Args),
+    /// Write the same model in another format
+    Convert(convert::Args),
+    /// Write a commented starter policy that lists the model's own names
+    Init(init::Args),
+}
+
+/// Runs the command that the program's arguments name.
+pub fn run() -> Status {
+    let result = match Cli::parse().command {
+        Command::Verify(args) => verify::run(&args),
+        Command::Convert(args) => convert::run(&args),
+        Command::Init(args) => init::run(&args),
+    };
+    result.unwrap_or_else(|error| {
+        output::tell(&error.render());
+        Status::of_error(&error)
+    })
+}

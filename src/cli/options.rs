@@ -1,0 +1,104 @@
+//! Options that several commands share.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::{Args, ValueEnum};
+use flowproof::model::Preset;
+use flowproof::{Error, Library, Limits, PolicySource, Process, Source};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum ReportFormat {
+    /// For people
+    Text,
+    /// One object per input, one per line
+    Json,
+}
+
+/// How results are written, and what may be spent on them.
+#[derive(Args)]
+pub struct RunOptions {
+    /// The form of the results
+    #[arg(long, value_enum, default_value = "text")]
+    pub format: ReportFormat,
+    /// Write the results to this file
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Work on this many inputs at once [default: one per core]
+    #[arg(long, value_name = "N")]
+    pub threads: Option<NonZeroUsize>,
+    /// Answer "unknown" after this long on one model [default: 60 for a process, none for timed automata]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+    /// Answer "unknown" when the search of one model needs more, such as 512M or 8G
+    #[arg(long, value_name = "SIZE", value_parser = bytes, default_value = "4G")]
+    max_memory: usize,
+}
+
+impl RunOptions {
+    /// The limits for one model. `default_time` applies without `--timeout`.
+    pub fn limits(&self, default_time: Option<Duration>) -> Limits {
+        Limits { time: self.timeout.or(default_time), memory: Some(self.max_memory) }
+    }
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.strip_suffix('s').unwrap_or(text).parse().ok();
+    seconds
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
+        .ok_or("expected seconds, such as 30 or 0.5")
+}
+
+fn bytes(text: &str) -> Result<usize, &'static str> {
+    let size = parse_size::Config::new().with_binary().parse_size(text);
+    size.map(|size| usize::try_from(size).unwrap_or(usize::MAX))
+        .map_err(|_| "expected a size, such as 512M or 8G")
+}
+
+/// Where the policy comes from.
+#[derive(Args)]
+pub struct PolicyOptions {
+    /// The policy file [default: NAME.flowproof.toml beside the model, if it exists]
+    #[arg(long, value_name = "FILE")]
+    pub policy: Option<PathBuf>,
+    /// A task or party that is confidential (the top level)
+    #[arg(long, value_name = "NAME")]
+    high: Vec<String>,
+    /// A task or party that is public (the bottom level)
+    #[arg(long, value_name = "NAME")]
+    low: Vec<String>,
+    /// A task or party that may pass information downwards
+    #[arg(long, value_name = "NAME")]
+    declassify: Vec<String>,
+}
+
+impl PolicyOptions {
+    /// Reads the named policy file, once for all models.
+    pub fn load(&self) -> Result<Policies, Error> {
+        let flags =
+            [(&self.high, Preset::High), (&self.low, Preset::Low), (&self.declassify, Preset::Declassify)];
+        let labels =
+            flags.into_iter().flat_map(|(names, label)| names.iter().map(move |name| (name.clone(), label)));
+        Ok(Policies {
+            named: self.policy.as_ref().map(PolicySource::open).transpose()?,
+            labels: labels.collect(),
+        })
+    }
+}
+
+/// Gives each model its policy.
+pub struct Policies {
+    named: Option<PolicySource>,
+    labels: Vec<(String, Preset)>,
+}
+
+impl Policies {
+    /// The process in `source`, which was read from `path`.
+    pub fn apply(&self, path: &Path, source: &Source, library: &Library<'_>) -> Result<Process, Error> {
+        match &self.named {
+            Some(policy) => Process::new(source, library, policy, &self.labels),
+            None => Process::new(source, library, &PolicySource::beside(path)?, &self.labels),
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! The `flowproof` command.
+
+mod cli;
+
+fn main() -> std::process::ExitCode {
+    cli::run().into()
+}

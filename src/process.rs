@@ -1,0 +1,141 @@
+//! A process with its policy: what `check`, `assess`, `init` and `convert` work on.
+
+use std::path::{Path, PathBuf};
+
+use flowproof_formats::bpmn::Library;
+use flowproof_formats::policy::{PolicyFile, ResolveError, starter};
+use flowproof_formats::{Source, dot, lola, pnml, read_workflow};
+use flowproof_model::{Policy, Preset, Workflow};
+
+use crate::{Error, input};
+
+/// A parsed policy file, ready to be applied to any number of processes.
+#[derive(Debug, Default)]
+pub struct PolicySource {
+    name: String,
+    text: String,
+    file: PolicyFile,
+}
+
+impl PolicySource {
+    /// Reads the policy file at `path`.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::parse(&path.as_ref().to_string_lossy(), &input::read(path.as_ref())?)
+    }
+
+    /// Parses a policy. Errors call it `name`.
+    pub fn parse(name: &str, bytes: &[u8]) -> Result<Self, Error> {
+        let text = String::from_utf8_lossy(bytes).into_owned();
+        let file = PolicyFile::parse(bytes).map_err(|error| Error::in_text(name, &text, error))?;
+        Ok(Self { name: name.to_owned(), text, file })
+    }
+
+    /// Where the policy of the model at `model` is looked for: `NAME.flowproof.toml` beside `NAME.bpmn`.
+    pub fn path_beside(model: &Path) -> PathBuf {
+        model.with_extension("flowproof.toml")
+    }
+
+    /// The policy beside the model at `model`, or the empty policy if there is none.
+    pub fn beside(model: &Path) -> Result<Self, Error> {
+        let path = Self::path_beside(model);
+        // A link that leads nowhere is a policy that cannot be read, not a missing one.
+        if model != Path::new("-") && path.symlink_metadata().is_ok() {
+            Self::open(path)
+        } else {
+            Ok(Self::default())
+        }
+    }
+}
+
+/// The formats that `convert` writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// PNML.
+    Pnml,
+    /// LoLA's text format, with Anica's labels.
+    Lola,
+    /// A drawing for Graphviz.
+    Dot,
+    /// UPPAAL's XML.
+    Uppaal,
+    /// TChecker's text format.
+    Tck,
+}
+
+impl Target {
+    /// Each format with the file extension that asks for it.
+    pub const EXTENSIONS: [(&'static str, Self); 5] = [
+        ("pnml", Self::Pnml),
+        ("lola", Self::Lola),
+        ("dot", Self::Dot),
+        ("xml", Self::Uppaal),
+        ("tck", Self::Tck),
+    ];
+}
+
+/// A workflow and the policy that it must meet.
+#[derive(Clone, Debug)]
+pub struct Process {
+    name: String,
+    workflow: Workflow,
+    policy: Policy,
+}
+
+impl Process {
+    /// Reads the model at `path`, with the policy beside it if there is one.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        Self::new(&input::open(path)?, &Library::default(), &PolicySource::beside(path)?, &[])
+    }
+
+    /// Reads `source`, which may call the processes in `library`, and resolves `policy` against it.
+    /// `labels` adds to the policy's `[tasks]`.
+    pub fn new(
+        source: &Source,
+        library: &Library<'_>,
+        policy: &PolicySource,
+        labels: &[(String, Preset)],
+    ) -> Result<Self, Error> {
+        let workflow = read_workflow(source, library).map_err(|error| Error::in_source(source, error))?;
+        let policy = policy.file.resolve(&workflow, labels).map_err(|error| match error {
+            ResolveError::File(diagnostic) => Error::in_text(&policy.name, &policy.text, diagnostic),
+            ResolveError::Extra(diagnostic) => Error::in_text(source.name(), "", diagnostic),
+        })?;
+        Ok(Self { name: source.name().to_owned(), workflow, policy })
+    }
+
+    /// The name of the model's file.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The workflow, to look up the ids in results.
+    pub fn workflow(&self) -> &Workflow {
+        &self.workflow
+    }
+
+    /// The resolved policy.
+    pub fn policy(&self) -> &Policy {
+        &self.policy
+    }
+
+    /// The same model in another format.
+    pub fn convert(&self, target: Target) -> Result<String, Error> {
+        let failed = |diagnostic| Error::in_text(&self.name, "", diagnostic);
+        match target {
+            Target::Pnml => pnml::write(&self.workflow, &self.policy).map_err(failed),
+            Target::Lola => lola::write(&self.workflow, &self.policy).map_err(failed),
+            Target::Dot => Ok(dot::write(&self.workflow, &self.policy)),
+            Target::Uppaal | Target::Tck => Err(Error::about(
+                &self.name,
+                "a process can be written as .pnml, .lola or .dot, not as timed automata",
+            )),
+        }
+    }
+
+    /// A commented policy file that lists the model's own names.
+    pub fn starter_policy(&self) -> String {
+        let file = Path::new(&self.name).file_name().unwrap_or_default();
+        starter(&self.workflow, &file.to_string_lossy())
+    }
+}

@@ -1,0 +1,21 @@
+//! Results as text for people and as JSON for programs.
+
+mod failure;
+pub mod verify;
+
+use std::borrow::Cow;
+
+pub use failure::{failure_json, failure_text};
+
+/// One object on one line.
+fn json_line(object: &impl serde::Serialize) -> String {
+    serde_json::to_string(object).expect("reports have only string keys") + "\n"
+}
+
+/// `text` on one line and without control characters, so that a name cannot forge a line or steer a terminal.
+fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(char::is_control) {
+        return text.into();
+    }
+    text.split(char::is_control).filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ").into()
+}
