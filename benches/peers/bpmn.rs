@@ -1,0 +1,4 @@
+//! flowproof beside its peers.
+
+/// Runs the benchmark.
+pub fn run(_shared: &std::path::Path) {}
