@@ -1,6 +1,6 @@
 //! What a process format says beyond the net: its arrows, its data and its timers.
 
-use flowproof_net::{IdVec, id_type};
+use flowproof_net::{IdVec, PlaceId, TransitionId, id_type};
 
 use super::{ElementId, PartyId};
 
@@ -26,6 +26,16 @@ pub struct Diagram {
     pub accesses: Vec<Access>,
     /// The events that wait for a time.
     pub timers: Vec<Timer>,
+    /// The arcs that only pace the net, sorted. See [`Diagram::only_paces`].
+    pub pacing: Vec<(TransitionId, PlaceId)>,
+}
+
+impl Diagram {
+    /// Whether `t` tests `place` only to keep the net finite or a compound step in one piece, as when a
+    /// new instance waits for a free slot. Nobody in the process waits there, so no information passes.
+    pub fn only_paces(&self, t: TransitionId, place: PlaceId) -> bool {
+        self.pacing.binary_search(&(t, place)).is_ok()
+    }
 }
 
 /// An arrow between two elements.
