@@ -1,10 +1,35 @@
-//! The policy file.
+//! The policy file: parsed once, then resolved against each workflow.
 
-use flowproof_model::{Diagnostic, Policy, Preset, Workflow};
+mod directory;
+mod parse;
+mod resolve;
+mod starter;
+
+use flowproof_model::{Cost, Diagnostic, Label, Lattice, Position};
+
+pub use starter::starter;
+
+/// The value in `[tasks]` that is no level.
+const DECLASSIFY: &str = "declassify";
 
 /// A parsed policy file whose names are not yet resolved.
 #[derive(Debug, Default)]
-pub struct PolicyFile {}
+pub struct PolicyFile {
+    /// `None` for the default.
+    lattice: Option<Lattice>,
+    tasks: Vec<(Name, Label)>,
+    costs: Vec<(Name, Cost)>,
+    performers: Vec<(Name, Vec<Name>)>,
+    unchecked_sections: Vec<&'static str>,
+}
+
+/// A name as the user wrote it.
+#[derive(Clone, Debug)]
+struct Name {
+    text: String,
+    /// `None` if it was given on the command line.
+    position: Option<Position>,
+}
 
 /// Why a policy does not fit a workflow.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,19 +40,19 @@ pub enum ResolveError {
     Extra(Diagnostic),
 }
 
-impl PolicyFile {
-    /// Parses a policy file.
-    pub fn parse(_bytes: &[u8]) -> Result<Self, Diagnostic> {
-        Ok(Self {})
-    }
-
-    /// Resolves the names against `workflow`. `extra` adds to `[tasks]`, as `--high NAME` does.
-    pub fn resolve(&self, workflow: &Workflow, _extra: &[(String, Preset)]) -> Result<Policy, ResolveError> {
-        Ok(Policy::empty(workflow.tasks.len()))
+impl Name {
+    fn error(&self, message: String, help: Option<String>) -> ResolveError {
+        let diagnostic = Diagnostic { message, position: self.position, help };
+        if self.position.is_some() { ResolveError::File(diagnostic) } else { ResolveError::Extra(diagnostic) }
     }
 }
 
-/// A commented policy file that lists the names in `workflow`, the model called `model_name`.
-pub fn starter(_workflow: &Workflow, _model_name: &str) -> String {
-    String::new()
+/// `text` with each run of white space as one space.
+fn collapse(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// What is compared when letter case and white space do not count. Upper case first, so that ß equals SS.
+fn fold(text: &str) -> String {
+    collapse(text).to_uppercase().to_lowercase()
 }
