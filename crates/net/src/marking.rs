@@ -36,6 +36,13 @@ impl Net {
         }
     }
 
+    /// What `place` holds after the enabled transition `t` has fired, if it held `tokens` before.
+    pub fn tokens_after(&self, t: TransitionId, place: PlaceId, tokens: Tokens) -> Tokens {
+        let left =
+            if self.resets(t).binary_search(&place).is_ok() { 0 } else { tokens - self.takes(t, place) };
+        left.saturating_add(self.gives(t, place))
+    }
+
     /// The transitions that can fire in `marking`.
     pub fn enabled<'a>(&'a self, marking: &'a Marking) -> impl Iterator<Item = TransitionId> + 'a {
         self.transitions().filter(|&t| self.is_enabled(marking, t))

@@ -16,7 +16,7 @@ pub fn conserved_places(net: &Net, avoiding: &[PlaceId]) -> IdVec<PlaceId, bool>
 }
 
 /// Places that are bounded from every initial marking, because a sum that never rises covers them.
-pub(crate) fn bounded_places(net: &Net, time: Option<Duration>) -> IdVec<PlaceId, bool> {
+pub fn bounded_places(net: &Net, time: Option<Duration>) -> IdVec<PlaceId, bool> {
     widest_support(net, ComparisonOp::Le, &[], time)
 }
 

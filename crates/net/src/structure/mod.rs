@@ -1,3 +1,5 @@
 //! What the structure of a net proves without a state space.
 
+pub(crate) mod concurrency;
 pub(crate) mod invariants;
+pub(crate) mod relaxation;

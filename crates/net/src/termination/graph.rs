@@ -1,0 +1,89 @@
+//! The edges of an explored state space, and the parts of it that no run can leave.
+
+use hashbrown::HashMap;
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::{DiGraph, NodeIndex};
+
+use crate::search::store::StateId;
+use crate::{Id, IdVec, Rows, Run, TransitionId};
+
+/// The states that were expanded and are no exits, with their successors. Every other state counts as an exit.
+#[derive(Default)]
+pub(super) struct Graph {
+    edges: Vec<(StateId, TransitionId, StateId)>,
+}
+
+impl Graph {
+    pub fn add(&mut self, from: StateId, step: TransitionId, to: StateId) {
+        self.edges.push((from, step, to));
+    }
+
+    /// Forgets the edges of `state`, which was the last to be expanded, so that it is an exit.
+    pub fn make_exit(&mut self, state: StateId) {
+        while self.edges.pop_if(|edge| edge.0 == state).is_some() {}
+    }
+
+    /// The edges, and what finding the traps will add.
+    pub fn bytes(&self) -> usize {
+        self.edges.capacity() * 12 + self.edges.len() * 4
+    }
+
+    /// For each terminal component without an exit, a state in it and a cycle from that state.
+    pub fn traps(&self, states: usize) -> Vec<(StateId, Run)> {
+        let doomed = self.doomed(states);
+        if !doomed.contains(&true) {
+            return Vec::new();
+        }
+        let inside = self.edges.iter().filter(|edge| doomed[edge.0]);
+        let successors = Rows::grouped(states, inside.clone().map(|&(from, step, to)| (from, (step, to))));
+        let graph =
+            DiGraph::<(), ()>::from_edges(inside.map(|edge| (edge.0.index() as u32, edge.2.index() as u32)));
+        let state = |node: &NodeIndex| StateId::from_index(node.index());
+
+        let mut component_of = IdVec::filled(states, usize::MAX);
+        let mut traps = Vec::new();
+        // Components come after those that they lead to.
+        for (number, component) in kosaraju_scc(&graph).iter().enumerate() {
+            component.iter().for_each(|node| component_of[state(node)] = number);
+            let is_terminal = component
+                .iter()
+                .flat_map(|node| &successors[state(node)])
+                .all(|&(_, to)| component_of[to] == number);
+            let first = component.iter().map(state).min().filter(|&first| is_terminal && doomed[first]);
+            traps.extend(first.map(|first| (first, shortest_cycle(&successors, first))));
+        }
+        traps.sort_unstable();
+        traps
+    }
+
+    /// The states from which no exit can be reached.
+    fn doomed(&self, states: usize) -> IdVec<StateId, bool> {
+        let mut doomed = IdVec::filled(states, false);
+        self.edges.iter().for_each(|edge| doomed[edge.0] = true);
+        let predecessors = Rows::grouped(states, self.edges.iter().map(|&(from, _, to)| (to, from)));
+        let mut saved: Vec<StateId> = doomed.ids().filter(|&state| !doomed[state]).collect();
+        while let Some(state) = saved.pop() {
+            saved.extend(predecessors[state].iter().filter(|&&before| std::mem::take(&mut doomed[before])));
+        }
+        doomed
+    }
+}
+
+fn shortest_cycle(successors: &Rows<StateId, (TransitionId, StateId)>, start: StateId) -> Run {
+    let mut reached_by = HashMap::new();
+    let mut queue = std::collections::VecDeque::from([start]);
+    while let Some(from) = queue.pop_front().filter(|_| !reached_by.contains_key(&start)) {
+        for &(step, to) in &successors[from] {
+            reached_by.entry(to).or_insert_with(|| {
+                queue.push_back(to);
+                (from, step)
+            });
+        }
+    }
+    let back = std::iter::successors(Some(reached_by[&start]), |(from, _)| {
+        (*from != start).then(|| reached_by[from])
+    });
+    let mut cycle: Run = back.map(|(_, step)| step).collect();
+    cycle.reverse();
+    cycle
+}
