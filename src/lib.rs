@@ -1,4 +1,25 @@
-//! A verifier for business processes.
+//! A verifier for business processes: is it sound, what leaks, and which tasks can be outsourced?
+//!
+//! A [`Process`] is a model together with its policy. [`Process::check`] and [`Process::assess`] answer as plain
+//! data, and [`report`] turns the answers into text or JSON. Every search runs under a [`Budget`], and ends in the
+//! verdict "unknown" if that runs out.
+//!
+//! ```
+//! use flowproof::model::Verdict;
+//! use flowproof::{Aspect, AssessOptions, Budget, Process};
+//!
+//! // The policy beside the model makes "submit" public and "initiate" confidential.
+//! let process = Process::open("examples/insurance.pnml")?;
+//! let budget = Budget::unlimited();
+//! assert_eq!(process.check(&Aspect::ALL, &budget).verdict(), Verdict::Pass);
+//!
+//! let assessment = process.assess(AssessOptions::default(), &budget);
+//! assert_eq!(assessment.valid, Some(2u8.into()));
+//! let plan = assessment.cheapest.expect("the labels do not clash");
+//! let outsourced = plan.outsourced.iter().map(|&task| &process.workflow().task_element(task).id);
+//! assert!(outsourced.eq(["submit", "collect"]));
+//! # Ok::<(), flowproof::Error>(())
+//! ```
 
 mod error;
 mod input;
@@ -7,9 +28,12 @@ pub mod report;
 pub mod timed;
 
 pub use error::Error;
+pub use flowproof_analysis::triples::Activity;
+pub use flowproof_analysis::{Aspect, AssessOptions, Assessment, Check, assessment};
 pub use flowproof_budget::{Budget, Limits, Progress};
 pub use flowproof_formats::bpmn::Library;
 pub use flowproof_formats::{Format, Source};
 pub use flowproof_model as model;
+pub use flowproof_net as net;
 pub use input::open;
 pub use process::{PolicySource, Process, Target};

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use flowproof_analysis::{Aspect, AssessOptions, Assessment, Check};
+use flowproof_budget::Budget;
 use flowproof_formats::bpmn::Library;
 use flowproof_formats::policy::{PolicyFile, ResolveError, starter};
 use flowproof_formats::{Source, dot, lola, pnml, read_workflow};
@@ -117,6 +119,16 @@ impl Process {
     /// The resolved policy.
     pub fn policy(&self) -> &Policy {
         &self.policy
+    }
+
+    /// Is it sound, and does it meet its policy? Only the questions among `aspects` are asked.
+    pub fn check(&self, aspects: &[Aspect], budget: &Budget) -> Check {
+        flowproof_analysis::check(&self.workflow, &self.policy, aspects, budget)
+    }
+
+    /// Which tasks must stay confidential, which can be outsourced, and what is the cheapest plan?
+    pub fn assess(&self, options: AssessOptions, budget: &Budget) -> Assessment {
+        flowproof_analysis::assess(&self.workflow, &self.policy, options, budget)
     }
 
     /// The same model in another format.

@@ -1,11 +1,14 @@
 //! The command line: a module per command, over shared options, batches and output.
 
+mod assess;
 mod batch;
+mod check;
 mod convert;
 mod init;
 mod inputs;
 mod options;
 mod output;
+mod processes;
 mod progress;
 mod status;
 mod verify;
@@ -24,6 +27,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Is this process sound, and does it meet its policy?
+    Check(check::Args),
+    /// Which tasks must stay confidential, which can be outsourced, and what is the cheapest plan?
+    Assess(assess::Args),
     /// Do these UPPAAL-style queries hold of a network of timed automata?
     Verify(verify::Args),
     /// Write the same model in another format
@@ -35,6 +42,8 @@ enum Command {
 /// Runs the command that the program's arguments name.
 pub fn run() -> Status {
     let result = match Cli::parse().command {
+        Command::Check(args) => check::run(&args),
+        Command::Assess(args) => assess::run(&args),
         Command::Verify(args) => verify::run(&args),
         Command::Convert(args) => convert::run(&args),
         Command::Init(args) => init::run(&args),

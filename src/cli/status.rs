@@ -3,6 +3,7 @@
 use std::process::ExitCode;
 
 use flowproof::Error;
+use flowproof::model::Verdict;
 
 pub const HELP: &str = "\
 Exit status:
@@ -23,6 +24,16 @@ pub enum Status {
 impl Status {
     pub fn of_error(error: &Error) -> Self {
         if error.is_unsupported() { Self::Undecided } else { Self::BadInput }
+    }
+}
+
+impl From<Verdict> for Status {
+    fn from(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Pass => Self::Holds,
+            Verdict::Unknown => Self::Undecided,
+            Verdict::Fail => Self::Violated,
+        }
     }
 }
 

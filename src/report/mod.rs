@@ -1,10 +1,21 @@
 //! Results as text for people and as JSON for programs.
 
+mod assess_json;
+mod assess_text;
+mod check;
+mod diagram;
 mod failure;
+mod finding_json;
+mod finding_text;
+mod page;
 pub mod verify;
 
 use std::borrow::Cow;
 
+pub use assess_json::assess_json;
+pub use assess_text::assess_text;
+pub use check::{check_json, check_text};
+pub use diagram::diagram_dot;
 pub use failure::{failure_json, failure_text};
 
 /// One object on one line.

@@ -1,1 +1,13 @@
-//! A module per question. No I/O.
+//! A module per question about a workflow. No I/O.
+
+pub mod assessment;
+mod check;
+mod implications;
+mod interference;
+mod labelling;
+pub mod names;
+mod soundness;
+pub mod triples;
+
+pub use assessment::{AssessOptions, Assessment, assess};
+pub use check::{Aspect, Check, check};

@@ -1,11 +1,13 @@
 //! Workflows, policies and findings as plain data: what readers produce and analyses consume.
 
 mod diagnostic;
+mod finding;
 mod lattice;
 mod policy;
 mod workflow;
 
 pub use diagnostic::{Diagnostic, Position};
+pub use finding::{Finding, Influence, Leak, Link, Rule, Triple, Verdict, Witness};
 pub use lattice::{Lattice, LatticeError, Level};
 pub use policy::{Cost, Label, Policy};
 pub use workflow::*;

@@ -1,0 +1,45 @@
+//! The cheapest valid assessment: a closure of least weight, which is a minimum cut (Picard).
+
+use flowproof_model::{Cost, TaskId};
+use flowproof_net::{Id, IdVec};
+
+use super::cut::{Network, UNCUTTABLE};
+use crate::implications::{Implications, task_node};
+use crate::interference::bounds::Bounds;
+
+/// Which tasks to outsource. They get the bottom level; the others stay in house.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Plan {
+    /// The costs of the tasks that stay in house, declassifiers aside.
+    pub cost: Cost,
+    /// The tasks to outsource: as many as that cost allows.
+    pub outsourced: Vec<TaskId>,
+}
+
+pub(super) fn find(graph: &Implications<'_>, bounds: &Bounds, costs: &IdVec<TaskId, Cost>) -> Plan {
+    let bottom = graph.labelling.lattice.bottom();
+    let tasks = costs.ids().filter(|&task| !graph.labelling.declassifies(task));
+    let mut in_house: Vec<bool> = bounds.least.iter().map(|bound| bound.level != bottom).collect();
+    // Unless some task is cheaper in house, keeping only what must be kept is that cut.
+    if costs.iter().any(|cost| cost.millionths() < 0) {
+        let mut network = Network::new(graph.len());
+        let (source, sink) = (network.source, network.sink);
+        graph
+            .successors
+            .items()
+            .iter()
+            .for_each(|edge| network.add(edge.from.index(), edge.to.index(), UNCUTTABLE));
+        for task in tasks.clone() {
+            let (node, cost) = (task_node(task), costs[task].millionths());
+            match cost {
+                _ if in_house[node.index()] => network.add(source, node.index(), UNCUTTABLE),
+                _ if bounds.most[node].level == bottom => network.add(node.index(), sink, UNCUTTABLE),
+                ..0 => network.add(source, node.index(), cost.unsigned_abs()),
+                _ => network.add(node.index(), sink, cost.unsigned_abs()),
+            }
+        }
+        in_house = network.source_side();
+    }
+    let (kept, outsourced): (Vec<TaskId>, _) = tasks.partition(|&task| in_house[task_node(task).index()]);
+    Plan { cost: kept.into_iter().map(|task| costs[task]).sum(), outsourced }
+}

@@ -1,0 +1,72 @@
+//! The variables of the diagram and their order.
+
+use flowproof_net::{Id, IdVec, Rows, id_type};
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::{DiGraph, NodeIndex};
+
+use crate::implications::{Implications, Node};
+
+id_type!(pub(super) Group);
+
+/// The implications with each strongly connected component collapsed, since its nodes share their level.
+pub(super) struct Condensation {
+    pub members: Rows<Group, Node>,
+    pub successors: Rows<Group, Group>,
+}
+
+impl Condensation {
+    pub fn new(implications: &Implications<'_>) -> Self {
+        let edges = implications.successors.items();
+        let mut graph = DiGraph::<(), ()>::with_capacity(implications.len(), edges.len());
+        implications.successors.ids().for_each(|_| _ = graph.add_node(()));
+        edges.iter().for_each(|edge| {
+            _ = graph.add_edge(NodeIndex::new(edge.from.index()), NodeIndex::new(edge.to.index()), ())
+        });
+        let components = kosaraju_scc(&graph);
+        let mut group_of: IdVec<Node, _> = IdVec::filled(implications.len(), Group::from_index(0));
+        for (number, component) in components.iter().enumerate() {
+            component
+                .iter()
+                .for_each(|node| group_of[Node::from_index(node.index())] = Group::from_index(number));
+        }
+        let between =
+            edges.iter().map(|edge| (group_of[edge.from], group_of[edge.to])).filter(|(from, to)| from != to);
+        Self {
+            members: Rows::grouped(components.len(), group_of.entries().map(|(node, &group)| (group, node))),
+            successors: Rows::grouped(components.len(), between),
+        }
+    }
+
+    /// A topological order that finishes one branch before it begins the next: reverse postorder from the sources,
+    /// or postorder from the sinks. Splits suit the first and many sources the second.
+    pub fn order(&self, from_sinks: bool) -> Vec<Group> {
+        let predecessors =
+            Rows::grouped(self.members.ids().len(), self.successors.pairs().map(|(from, to)| (to, from)));
+        if from_sinks {
+            return postorder(&predecessors, &self.successors);
+        }
+        let mut order = postorder(&self.successors, &predecessors);
+        order.reverse();
+        order
+    }
+}
+
+/// Depth first along `onward`, from each group that has nothing `behind` it.
+fn postorder(onward: &Rows<Group, Group>, behind: &Rows<Group, Group>) -> Vec<Group> {
+    let mut seen = IdVec::filled(onward.ids().len(), false);
+    let mut order = Vec::with_capacity(seen.len());
+    let mut stack = Vec::new();
+    for root in onward.ids().filter(|&group| behind[group].is_empty()) {
+        stack.push((root, onward[root].iter()));
+        while let Some((group, rest)) = stack.last_mut() {
+            match rest.find(|&&next| !std::mem::replace(&mut seen[next], true)) {
+                Some(&next) => stack.push((next, onward[next].iter())),
+                None => {
+                    order.push(*group);
+                    stack.pop();
+                }
+            }
+        }
+    }
+    order
+}

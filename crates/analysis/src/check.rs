@@ -1,0 +1,118 @@
+//! The main job: is the workflow sound, and does it meet its policy?
+
+use flowproof_budget::Budget;
+use flowproof_model::{Finding, Label, Policy, Verdict, Workflow};
+use flowproof_net::Allowance;
+
+use crate::{interference, soundness};
+
+/// A question that `check` can ask.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Aspect {
+    /// Can every case end properly?
+    Soundness,
+    /// Do the labels keep high tasks hidden?
+    Interference,
+    /// Can one case observe another?
+    Isolation,
+    /// Does data reach only those who may have it?
+    Data,
+    /// Can an observer infer a secret?
+    Secrets,
+    /// Is every deadline met?
+    Deadlines,
+}
+
+impl Aspect {
+    /// All of them.
+    pub const ALL: [Self; 6] =
+        [Self::Soundness, Self::Interference, Self::Isolation, Self::Data, Self::Secrets, Self::Deadlines];
+
+    /// Its name on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Soundness => "soundness",
+            Self::Interference => "interference",
+            Self::Isolation => "isolation",
+            Self::Data => "data",
+            Self::Secrets => "secrets",
+            Self::Deadlines => "deadlines",
+        }
+    }
+
+    /// The keys of the policy file that switch it on, where this version cannot analyse them.
+    fn unchecked_keys(self) -> &'static [&'static str] {
+        match self {
+            Self::Soundness => &[],
+            Self::Interference => &["derive_task_levels", "performers"],
+            Self::Isolation => &["resource"],
+            Self::Data => &["clearances", "data", "readers", "separate", "bind", "wall", "access"],
+            Self::Secrets => &["secret"],
+            Self::Deadlines => &["deadline", "durations", "repeats"],
+        }
+    }
+}
+
+/// The result of [`check`].
+#[derive(Clone, Debug, Default)]
+pub struct Check {
+    /// Whether the workflow is sound; `None` if that was not asked or not decided.
+    pub sound: Option<bool>,
+    /// Whether the labels are free of interference; `None` if that was not asked, not decided, or nothing is labelled.
+    pub secure: Option<bool>,
+    /// What is wrong.
+    pub findings: Vec<Finding>,
+    /// What the answers rest on.
+    pub assumptions: Vec<String>,
+    /// Each question that has no answer, with the reason.
+    pub undecided: Vec<String>,
+}
+
+impl Check {
+    /// The overall answer.
+    pub fn verdict(&self) -> Verdict {
+        verdict(&self.findings, &self.undecided)
+    }
+}
+
+pub(crate) fn verdict(findings: &[Finding], undecided: &[String]) -> Verdict {
+    if findings.iter().any(|finding| finding.rule.is_error()) {
+        Verdict::Fail
+    } else if undecided.is_empty() {
+        Verdict::Pass
+    } else {
+        Verdict::Unknown
+    }
+}
+
+/// Why the parts of `policy` that belong to `aspects` stay undecided.
+pub(crate) fn unchecked(policy: &Policy, aspects: &[Aspect]) -> Vec<String> {
+    let asked = |key: &&&str| aspects.iter().any(|aspect| aspect.unchecked_keys().contains(key));
+    let keys = policy.unchecked_sections.iter().filter(asked);
+    keys.map(|key| format!("The policy's `{key}` is not checked: this version has no analysis for it."))
+        .collect()
+}
+
+/// Answers the questions among `aspects`: soundness always, the others as far as `policy` raises them.
+pub fn check(workflow: &Workflow, policy: &Policy, aspects: &[Aspect], budget: &Budget) -> Check {
+    let mut check = Check {
+        assumptions: [&workflow.assumptions[..], &policy.assumptions].concat(),
+        undecided: unchecked(policy, aspects),
+        ..Check::default()
+    };
+    let labelled = policy.labels.iter().any(|label| matches!(label, Some(Label::Level(_))));
+    let interference = labelled && aspects.contains(&Aspect::Interference);
+    let proof = if aspects.contains(&Aspect::Soundness) {
+        soundness::check(workflow, Allowance::all(budget), &mut check)
+    } else {
+        interference.then(|| soundness::quick_proof(workflow, budget)).flatten()
+    };
+    if interference {
+        interference::check(workflow, policy, proof.as_ref(), budget, &mut check);
+    } else if !aspects.contains(&Aspect::Soundness) && check.undecided.is_empty() {
+        check
+            .assumptions
+            .push("The policy asks nothing of the kinds that were selected, so nothing was checked.".into());
+    }
+    check
+}

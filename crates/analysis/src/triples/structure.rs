@@ -1,0 +1,78 @@
+//! Triples that need no search.
+
+use flowproof_model::{Influence, Triple};
+use flowproof_net::{Concurrency, IdVec, Net, PlaceId, PlaceSet, Relaxation, TransitionId};
+
+use super::{Capacity, threshold, writes};
+use crate::soundness::Proof;
+
+/// Whether `place` is safe and all its consumers are enabled together, with no other way for a token to leave.
+pub(super) fn is_free_choice(net: &Net, proof: &Proof, place: PlaceId) -> bool {
+    let alike = |pair: &[TransitionId]| {
+        net.inputs(pair[0]) == net.inputs(pair[1]) && net.inhibitors(pair[0]) == net.inhibitors(pair[1])
+    };
+    proof.is_safe(place) && net.resetters(place).is_empty() && net.consumers(place).windows(2).all(alike)
+}
+
+/// Whether soundness makes `triple` active, on a place that [`is_free_choice`].
+///
+/// Where `high` takes the token, `low` could have. Where it gives one, the token must leave before the case can
+/// end, and `low` is enabled when it does. That way may lead past a declassifier, unless it is empty.
+pub(super) fn follows_from_soundness(net: &Net, proof: &Proof, declassifying: bool, triple: &Triple) -> bool {
+    let Triple { place, kind, high, low, inhibitor } = *triple;
+    let at_once = || {
+        net.inhibitors(low).is_empty()
+            && net.inputs(low).iter().all(|arc| net.gives(high, arc.place) >= arc.weight)
+    };
+    !inhibitor
+        && proof.fires(high)
+        && (kind == Influence::Conflict || !declassifying && proof.always_drains(place) || at_once())
+}
+
+/// Whether `high` cannot make a difference to `low` on a place that holds at most one token.
+pub(super) fn is_void_if_safe(net: &Net, triple: &Triple) -> bool {
+    threshold(net, triple) > 1 || !triple.raises() && net.gives(triple.high, triple.place) > 0
+}
+
+/// Over-approximates what can be marked when `low` is to fire, for all triples that differ only in `low`.
+pub(super) struct Refuter<'a> {
+    net: &'a Net,
+    concurrency: &'a Concurrency<'a>,
+    declassifiers: &'a IdVec<TransitionId, bool>,
+    relaxation: Relaxation<'a>,
+}
+
+impl<'a> Refuter<'a> {
+    pub fn new(
+        net: &'a Net,
+        concurrency: &'a Concurrency<'a>,
+        declassifiers: &'a IdVec<TransitionId, bool>,
+    ) -> Self {
+        Self { net, concurrency, declassifiers, relaxation: Relaxation::new(net) }
+    }
+
+    /// A test for `low`: true if the triple like `model` with that `low` is provably inactive.
+    pub fn for_all_like(&mut self, model: &Triple, capacity: Capacity) -> impl Fn(TransitionId) -> bool {
+        let (net, high) = (self.net, model.high);
+        let beside = self.concurrency.beside(high);
+        let with = |arcs: &[flowproof_net::Arc], mut set: PlaceSet| {
+            arcs.iter().for_each(|arc| set.insert(arc.place));
+            set
+        };
+        let mut untouched = beside.clone();
+        net.resets(high).iter().for_each(|&place| untouched.remove(place));
+        let (before, after) = (with(net.inputs(high), beside), with(net.outputs(high), untouched));
+        // Both sides can fire a sequence only if the tokens that they have in common can.
+        let (side, other) = if model.kind == Influence::Causal { (after, before) } else { (before, after) };
+        let start = side.iter().filter(|&place| capacity != Capacity::More || other.contains(place));
+        self.relaxation.spread(start, |t| {
+            self.concurrency.may_fire(t)
+                && !self.declassifiers[t]
+                && !(capacity == Capacity::One && writes(net, t, model))
+        });
+        let relaxation = &self.relaxation;
+        move |low| {
+            net.inputs(low).iter().any(|arc| !relaxation.reached(arc.place) && !side.contains(arc.place))
+        }
+    }
+}

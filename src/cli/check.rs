@@ -1,0 +1,35 @@
+//! `flowproof check`.
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use flowproof::{Aspect, Error, report};
+
+use super::batch::Answer;
+use super::options::ReportFormat;
+use super::processes::Processes;
+use super::status::Status;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    processes: Processes,
+    /// Ask only these questions
+    #[arg(long, value_name = "KIND,...", value_delimiter = ',', value_parser = aspect())]
+    only: Vec<Aspect>,
+}
+
+fn aspect() -> impl TypedValueParser<Value = Aspect> {
+    PossibleValuesParser::new(Aspect::ALL.map(Aspect::name))
+        .try_map(|name| Aspect::ALL.into_iter().find(|aspect| aspect.name() == name).ok_or("no such kind"))
+}
+
+pub fn run(args: &Args) -> Result<Status, Error> {
+    let aspects = if args.only.is_empty() { &Aspect::ALL[..] } else { &args.only };
+    args.processes.answer(&args.processes.models()?, |process, budget| {
+        let check = process.check(aspects, budget);
+        let report = match args.processes.run.format {
+            ReportFormat::Text => report::check_text(process, &check),
+            ReportFormat::Json => report::check_json(process, &check),
+        };
+        Ok(Answer { status: check.verdict().into(), report })
+    })
+}

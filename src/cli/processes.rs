@@ -1,0 +1,44 @@
+//! What `check` and `assess` share: each model is read with its policy, and answered under a budget.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use flowproof::{Budget, Error, Process};
+
+use super::batch::{self, Answer};
+use super::inputs;
+use super::options::{PolicyOptions, RunOptions};
+use super::status::Status;
+
+/// Some questions about nets have no end, and a forgotten flag should not hang a pipeline.
+const DEFAULT_TIME: Duration = Duration::from_secs(60);
+
+#[derive(clap::Args)]
+pub struct Processes {
+    /// Models, folders of models, or - for standard input
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub policy: PolicyOptions,
+    #[command(flatten)]
+    pub run: RunOptions,
+}
+
+impl Processes {
+    pub fn models(&self) -> Result<Vec<PathBuf>, Error> {
+        inputs::models(&self.paths)
+    }
+
+    pub fn answer(
+        &self,
+        models: &[PathBuf],
+        job: impl Fn(&Process, &Budget) -> Result<Answer, Error> + Sync,
+    ) -> Result<Status, Error> {
+        let (policies, library) = (self.policy.load()?, inputs::library(models));
+        let limits = self.run.limits(Some(DEFAULT_TIME));
+        batch::run(models, self.policy.policy.as_deref().as_slice(), &self.run, limits, |path, budget| {
+            let process = policies.apply(path, &flowproof::open(path)?, &library)?;
+            job(&process, budget)
+        })
+    }
+}

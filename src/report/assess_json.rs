@@ -1,0 +1,140 @@
+//! The answer of `assess`, for programs.
+
+use flowproof_analysis::names::step_link;
+use flowproof_model::{Label, Level, TaskId};
+use serde::{Serialize, Serializer};
+use serde_json::value::RawValue;
+
+use super::finding_json::{self, FindingJson, LinkJson, task_id};
+use super::json_line;
+use crate::assessment::{Range, Reason, Standing};
+use crate::{Activity, Assessment, Process};
+
+#[derive(Serialize)]
+struct AssessJson<'a> {
+    model: &'a str,
+    verdict: &'static str,
+    valid: Option<String>,
+    high: Vec<&'a str>,
+    low: Vec<&'a str>,
+    free: Vec<&'a str>,
+    declassifying: Vec<&'a str>,
+    forced: Vec<Forced<'a>>,
+    cheapest: Option<Cheapest<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    assessments: Option<Vec<Levels<'a>>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    triples: Option<Vec<TripleJson<'a>>>,
+    findings: Vec<FindingJson<'a>>,
+    repair: Option<RepairJson<'a>>,
+    assumptions: &'a [String],
+    undecided: &'a [String],
+}
+
+/// One bound that the labels of other tasks put on a task.
+#[derive(Serialize)]
+struct Forced<'a> {
+    task: &'a str,
+    bound: &'static str,
+    level: &'a str,
+    by: &'a str,
+    chain: Vec<LinkJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct Cheapest<'a> {
+    cost: Box<RawValue>,
+    outsourced: Vec<&'a str>,
+}
+
+#[derive(Serialize)]
+struct TripleJson<'a> {
+    #[serde(flatten)]
+    link: LinkJson<'a>,
+    active: Option<bool>,
+}
+
+#[derive(Serialize)]
+struct RepairJson<'a> {
+    declassify: Vec<&'a str>,
+    fewest: bool,
+}
+
+/// Tasks with their levels, as an object in the order of the model.
+struct Levels<'a>(Vec<(&'a str, &'a str)>);
+
+impl Serialize for Levels<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().copied())
+    }
+}
+
+/// The assessment of `process` as one line of JSON, with the first `listed` valid assessments.
+pub fn assess_json(process: &Process, assessment: &Assessment, listed: usize) -> String {
+    let (workflow, policy) = (process.workflow(), process.policy());
+    let id = |task: TaskId| task_id(workflow, task);
+    let ids = |tasks: &[TaskId]| tasks.iter().copied().map(id).collect();
+    let standing = |standing| assessment.tasks(&policy.lattice, standing).map(|(task, _)| id(task)).collect();
+    let forced = |task: TaskId, bound, level: Level, reason: &Reason| Forced {
+        task: id(task),
+        bound,
+        level: policy.lattice.name(level),
+        by: id(reason.origin),
+        chain: reason.links.iter().map(|link| finding_json::link(workflow, link)).collect(),
+    };
+    let bounds = |(task, range): (TaskId, &Range)| {
+        let raised = range.raised_by.as_ref().map(|reason| forced(task, "at-least", range.least, reason));
+        raised
+            .into_iter()
+            .chain(range.lowered_by.as_ref().map(|reason| forced(task, "at-most", range.most, reason)))
+    };
+    let assessments =
+        assessment.diagram.iter().flat_map(|diagram| diagram.assessments()).take(listed).map(|levels| {
+            Levels(
+                levels
+                    .entries()
+                    .filter_map(|(task, &level)| Some((id(task), policy.lattice.name(level?))))
+                    .collect(),
+            )
+        });
+    let triples = assessment.triples.as_ref().map(|triples| {
+        let json = triples.iter().map(|(triple, activity)| TripleJson {
+            link: finding_json::link(workflow, &step_link(workflow, triple)),
+            active: (*activity != Activity::Open).then_some(*activity == Activity::Active),
+        });
+        json.collect()
+    });
+    json_line(&AssessJson {
+        model: process.name(),
+        verdict: assessment.verdict().name(),
+        valid: assessment.valid.as_ref().map(ToString::to_string),
+        high: standing(Standing::High),
+        low: standing(Standing::Low),
+        free: standing(Standing::Free),
+        declassifying: policy
+            .labels
+            .ids()
+            .filter(|&task| policy.labels[task] == Some(Label::Declassify))
+            .map(id)
+            .collect(),
+        forced: assessment
+            .ranges
+            .entries()
+            .filter_map(|(task, range)| Some((task, range.as_ref()?)))
+            .flat_map(bounds)
+            .collect(),
+        cheapest: assessment.cheapest.as_ref().map(|plan| Cheapest {
+            cost: RawValue::from_string(plan.cost.to_string()).expect("a cost prints as a decimal number"),
+            outsourced: ids(&plan.outsourced),
+        }),
+        assessments: (listed > 0).then(|| assessments.collect()),
+        triples,
+        findings: finding_json::findings(process, &assessment.clashes),
+        repair: assessment
+            .repair
+            .as_ref()
+            .map(|repair| RepairJson { declassify: ids(&repair.declassify), fewest: repair.fewest }),
+        assumptions: &assessment.assumptions,
+        undecided: &assessment.undecided,
+    })
+}

@@ -1,0 +1,46 @@
+//! The answer of `check`.
+
+use serde::Serialize;
+
+use super::finding_json::{self, FindingJson};
+use super::page::{Page, count};
+use super::{finding_text, json_line};
+use crate::{Check, Process};
+
+#[derive(Serialize)]
+struct CheckJson<'a> {
+    model: &'a str,
+    verdict: &'static str,
+    sound: Option<bool>,
+    findings: Vec<FindingJson<'a>>,
+    deadlines: [(); 0],
+    assumptions: &'a [String],
+    undecided: &'a [String],
+}
+
+/// The result of checking `process`, as one line of JSON.
+pub fn check_json(process: &Process, check: &Check) -> String {
+    json_line(&CheckJson {
+        model: process.name(),
+        verdict: check.verdict().name(),
+        sound: check.sound,
+        findings: finding_json::findings(process, &check.findings),
+        deadlines: [],
+        assumptions: &check.assumptions,
+        undecided: &check.undecided,
+    })
+}
+
+/// The result of checking `process`, as text.
+pub fn check_text(process: &Process, check: &Check) -> String {
+    let leaks = check.findings.iter().filter(|finding| finding.leak.is_some()).count();
+    let sound = check.sound.map(|sound| if sound { "sound" } else { "not sound" }.to_owned());
+    let secure = check.secure.map(|secure| if secure { "no leaks".to_owned() } else { count(leaks, "leak") });
+    let summary = sound.into_iter().chain(secure).collect::<Vec<_>>().join(", ");
+    let mut page = Page::new(process.name(), check.verdict().name(), &summary);
+    check.findings.iter().for_each(|finding| finding_text::write(&mut page, process, finding));
+    if !check.findings.is_empty() {
+        page.gap();
+    }
+    page.finish(&check.undecided, &check.assumptions)
+}
