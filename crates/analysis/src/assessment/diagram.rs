@@ -128,7 +128,7 @@ impl Diagram {
                 if nodes > most_nodes {
                     return Ok(None);
                 }
-                if nodes % 1024 == 0 {
+                if nodes.is_multiple_of(1024) {
                     budget.poll(
                         1024,
                         diagram.branches.capacity() * 4 + (next.bytes.capacity() + next.table.len() * 64) * 2,

@@ -42,7 +42,7 @@ impl Layout {
             std::iter::from_fn(move || {
                 let field = (word != 0).then(|| word.trailing_zeros() as usize >> self.log_bits)?;
                 word &= !(self.mask() << (field << self.log_bits));
-                Some(PlaceId::from_index((at * 64 >> self.log_bits) + field))
+                Some(PlaceId::from_index(((at * 64) >> self.log_bits) + field))
             })
         })
     }
