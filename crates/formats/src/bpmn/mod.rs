@@ -1,23 +1,53 @@
-//! BPMN 2.0.
+//! BPMN 2.0: processes, collaborations and choreographies.
+//!
+//! `read` turns the XML into a `graph`, `calls` adds the processes that it calls, `triggers` matches senders
+//! with receivers, and `translate` builds the net. `docs/bpmn.md` says what each construct means.
 
-use flowproof_model::{Diagnostic, Workflow};
+mod calls;
+mod graph;
+mod library;
+mod read;
+mod translate;
+mod triggers;
+
+use flowproof_model::{Ending, Workflow};
+use hashbrown::HashSet;
+
+pub use library::Library;
 
 use crate::{ReadError, Source};
 
-/// The files in which a call activity may find its process.
-#[derive(Default)]
-pub struct Library<'a> {
-    _load: Option<Box<dyn Fn() -> Vec<Source> + Send + Sync + 'a>>,
-}
-
-impl<'a> Library<'a> {
-    /// A library that calls `load` once, when a callee is first missed in a model's own file.
-    pub fn new(load: impl Fn() -> Vec<Source> + Send + Sync + 'a) -> Self {
-        Self { _load: Some(Box::new(load)) }
-    }
-}
-
 /// Reads a model.
-pub fn read(_source: &Source, _library: &Library<'_>) -> Result<Workflow, ReadError> {
-    Err(ReadError::Unsupported(Diagnostic::new("BPMN is not supported")))
+pub fn read(source: &Source, library: &Library<'_>) -> Result<Workflow, ReadError> {
+    let mut graph = graph::Graph::default();
+    let contents = {
+        let document = source.xml()?;
+        let contents = read::whole_file(&mut graph, document.root())?;
+        if contents.processes.is_empty() {
+            return Err(document
+                .root()
+                .error("the model is empty: it has no activity, event or gateway")
+                .into());
+        }
+        contents
+    };
+    let roots = calls::resolve(&mut graph, source, contents, library)?;
+    let translation = translate::net(&graph, &roots)?;
+    let graph::Graph { elements, tasks, parties, mut diagram, mut assumptions, .. } = graph;
+    assumptions.extend(translation.assumptions);
+    let mut seen = HashSet::new();
+    assumptions.retain(|assumption| seen.insert(assumption.clone()));
+    let crate::scope::Built { net, places, transitions, pacing } = translation.built;
+    diagram.pacing = pacing;
+    Ok(Workflow {
+        net,
+        elements,
+        places,
+        transitions,
+        tasks,
+        parties,
+        diagram,
+        ending: Ending::ByRoles,
+        assumptions,
+    })
 }

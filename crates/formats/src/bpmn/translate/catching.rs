@@ -1,0 +1,241 @@
+//! Events that catch: on the way, on the boundary of an activity, and at the start of an event subprocess.
+
+use flowproof_model::Role;
+use flowproof_net::PlaceId;
+
+use super::level::{Level, Site};
+use super::{Result, Translator};
+use crate::bpmn::graph::{ContainerId, Definition, Kind, NodeId};
+use crate::bpmn::triggers::Trigger;
+use crate::scope::{Handler, Link, RegionId, Scope, Step};
+
+/// A running activity or level, as its events see it.
+#[derive(Clone, Copy)]
+pub(super) struct Host {
+    /// Marked while its events can occur.
+    pub waiting: PlaceId,
+    /// What an interruption cancels, if there is more than that token.
+    pub region: Option<RegionId>,
+}
+
+/// An event, ready to be triggered.
+struct Catcher {
+    node: NodeId,
+    /// The alternative parts of a step in which it occurs.
+    triggers: Vec<Step>,
+}
+
+/// The events of a host whose inside is being built. Their handlers are on the stack.
+pub(super) struct Armed {
+    host: Host,
+    /// The event of each of those handlers; `None` if there is no inside to throw to them.
+    handled: Option<Vec<NodeId>>,
+    /// The part of the host's first step that arms them.
+    entry: Step,
+}
+
+/// The event subprocesses of a level, armed, with their bodies yet to be built.
+pub(super) struct EventSubprocesses {
+    armed: Armed,
+    catchers: Vec<(Catcher, ContainerId)>,
+}
+
+impl Translator<'_> {
+    /// An intermediate event, or the start event of a subprocess.
+    pub(super) fn catch_event(&mut self, level: &mut Level, site: Site, input: PlaceId) -> Result<()> {
+        let node = &self.graph.nodes[site.node];
+        let is_plain = node.definitions.is_empty() && node.kind == Kind::Start;
+        let is_link = matches!(node.definitions[..], [Definition::Link(_)]);
+        let instant = (is_plain || is_link) && !self.triggers.has_sender(site.node);
+        self.await_event(level, site, input, &Step { instant, ..Step::taking(input) })
+    }
+
+    /// Lets the event at `site` do `effect`, which takes the token from `waiting`.
+    pub(super) fn await_event(
+        &mut self,
+        level: &mut Level,
+        site: Site,
+        waiting: PlaceId,
+        effect: &Step,
+    ) -> Result<()> {
+        let region = level.strands[site.strand].region;
+        let catcher = self.catcher(site.node, waiting, effect.clone(), region, None)?;
+        let exit = self.sending(site.node).and(&self.exit(level, site));
+        self.proceed(&catcher, &[exit]);
+        Ok(())
+    }
+
+    /// Sets up the triggers of `node`. Without `handlers`, nothing can throw to it and faults come from outside.
+    fn catcher(
+        &mut self,
+        node: NodeId,
+        waiting: PlaceId,
+        effect: Step,
+        region: RegionId,
+        mut handlers: Option<&mut Vec<(NodeId, Handler)>>,
+    ) -> Result<Catcher> {
+        let interrupts = effect.links.contains(&Link::Take(waiting));
+        let mut triggers = Vec::new();
+        for trigger in self.triggers.of(node)? {
+            // A signal or a fault has its effect in another's step, and leaves a token for the event's own.
+            let mut relay = |this: &mut Self, proceed: Step| {
+                let place = this.place(region, node);
+                triggers.push(Step { instant: interrupts, ..proceed.take(place) });
+                let step = effect.clone().give(place);
+                if interrupts { step } else { step.with(Link::PaceUntilEmpty(place)) }
+            };
+            match (&trigger, &mut handlers) {
+                (Trigger::Signal(name), _) => {
+                    let signal = self.signal(name, node);
+                    let receive = relay(self, self.net.after_round(signal));
+                    self.net.listen(signal, waiting, receive);
+                }
+                (&Trigger::Fault(fault), Some(handlers)) => {
+                    let effect = relay(self, Step::default());
+                    handlers
+                        .push((node, Handler { catches: fault.clone(), effect, interrupts, reached: false }));
+                }
+                _ => triggers.push(effect.clone().and(&self.receiving(&trigger))),
+            }
+        }
+        Ok(Catcher { node, triggers })
+    }
+
+    /// Lets each trigger of `catcher` go on in any of `ways`.
+    fn proceed(&mut self, catcher: &Catcher, ways: &[Step]) {
+        for trigger in &catcher.triggers {
+            for way in ways {
+                self.net.add(trigger.clone().and(&self.occurrence(catcher.node)).and(way));
+            }
+        }
+    }
+
+    /// How often a non-interrupting `event` can fire while its host runs, if that is known.
+    pub(super) fn firings(&self, event: NodeId) -> Option<u32> {
+        let node = &self.graph.nodes[event];
+        match node.definitions[..] {
+            [Definition::Timer(firings)] if !node.interrupts => firings,
+            _ => None,
+        }
+    }
+
+    /// What `event` does to `host` when it occurs. Adds to `entry` what that needs.
+    fn effect_on(&mut self, host: Host, event: NodeId, entry: &mut Step) -> Step {
+        if self.graph.nodes[event].interrupts {
+            return host.region.map(Link::Cancel).into_iter().fold(Step::taking(host.waiting), Step::with);
+        }
+        let effect = Step::reading(host.waiting);
+        let Some((firings, region)) = self.firings(event).zip(host.region) else { return effect };
+        let left = self.place_with(region, event, Role::Memory);
+        entry.links.push(Link::Give(left, firings));
+        effect.take(left)
+    }
+
+    /// Builds the boundary events of the activity at `site`. If that has a scope, [`Self::disarm`] must follow.
+    pub(super) fn arm_boundaries(&mut self, level: &mut Level, site: Site, host: Host) -> Result<Armed> {
+        let graph = self.graph;
+        let activity = &graph.nodes[site.node];
+        let mut handlers = activity.body.map(|_| Vec::new());
+        let mut entry = Step::default();
+        for &event in &activity.boundaries {
+            let mut effect = self.effect_on(host, event, &mut entry);
+            let ways = if graph.nodes[event].interrupts {
+                effect = effect.leading_to(self.first_tasks_from(site.node, event));
+                vec![self.sending(event).and(&self.exit(level, site.at(event)))]
+            } else {
+                self.spawns(level, event, self.firings(event).filter(|_| !self.triggers.repeats(site.node)))
+            };
+            let region = level.strands[site.strand].region;
+            let catcher = self.catcher(event, host.waiting, effect, region, handlers.as_mut())?;
+            self.proceed(&catcher, &ways);
+        }
+        Ok(self.arm(host, handlers, entry))
+    }
+
+    fn arm(&mut self, host: Host, handlers: Option<Vec<(NodeId, Handler)>>, entry: Step) -> Armed {
+        let handled = handlers.map(|handlers| {
+            let (events, handlers) = handlers.into_iter().unzip();
+            self.handlers.enter(handlers);
+            events
+        });
+        Armed { host, handled, entry }
+    }
+
+    /// Takes the handlers off the stack, and gives the part of the host's first step that arms its events.
+    ///
+    /// A fault that nothing inside throws is raised by a task, at any time. That must not be a way out of every
+    /// deadlock inside, so the possibility can also lapse at any time.
+    pub(super) fn disarm(&mut self, Armed { host, handled, mut entry }: Armed) -> Step {
+        let Some((events, region)) = handled.zip(host.region) else { return entry };
+        let mut may_fail = None;
+        for (event, handler) in events.into_iter().zip(self.handlers.leave()).filter(|(_, it)| !it.reached) {
+            let may_fail = *may_fail.get_or_insert_with(|| self.place(region, event));
+            let link = if handler.interrupts { Link::Take(may_fail) } else { Link::Read(may_fail) };
+            self.net.add(handler.effect.with(link));
+        }
+        if let Some(may_fail) = may_fail {
+            self.net.add(Step::taking(may_fail));
+            entry = entry.give(may_fail);
+        }
+        entry
+    }
+
+    pub(super) fn arm_event_subprocesses(&mut self, level: &Level) -> Result<Option<EventSubprocesses>> {
+        let (graph, region) = (self.graph, level.region());
+        let mut subprocesses = graph
+            .event_subprocesses(level.container)
+            .filter(|&(start, _)| !graph.nodes[start].has_compensate())
+            .peekable();
+        if subprocesses.peek().is_none() {
+            return Ok(None);
+        }
+        let waiting = self.net.place(region, graph.containers[level.container].element, Role::Memory);
+        let host = Host { waiting, region: Some(region) };
+        let (mut entry, mut handlers, mut catchers) = (Step::giving(waiting), Vec::new(), Vec::new());
+        for (start, body) in subprocesses {
+            let mut effect = self.effect_on(host, start, &mut entry);
+            if graph.nodes[start].interrupts {
+                effect = effect.leading_to(self.first_tasks_in(body));
+            }
+            catchers.push((self.catcher(start, waiting, effect, region, Some(&mut handlers))?, body));
+        }
+        Ok(Some(EventSubprocesses { armed: self.arm(host, Some(handlers), entry), catchers }))
+    }
+
+    /// Builds the bodies of the event subprocesses, and gives the part of the level's entry that arms them.
+    pub(super) fn event_subprocesses(
+        &mut self,
+        level: &Level,
+        all: Option<EventSubprocesses>,
+    ) -> Result<Step> {
+        let Some(EventSubprocesses { armed, catchers }) = all else { return Ok(Step::default()) };
+        // One that interrupts has disarmed its siblings, so they do not catch what it throws.
+        let (interrupting, others): (Vec<_>, _) =
+            catchers.iter().partition(|(catcher, _)| self.graph.nodes[catcher.node].interrupts);
+        for (catcher, body) in others {
+            self.event_subprocess(level, catcher, *body)?;
+        }
+        let entry = self.disarm(armed);
+        for (catcher, body) in interrupting {
+            self.event_subprocess(level, catcher, *body)?;
+        }
+        Ok(entry)
+    }
+
+    fn event_subprocess(&mut self, level: &Level, catcher: &Catcher, body: ContainerId) -> Result<()> {
+        let interrupts = self.graph.nodes[catcher.node].interrupts;
+        let wanted = if interrupts { Some(1) } else { self.firings(catcher.node) };
+        let slots = self.slots(level.region(), catcher.node, wanted, level.context());
+        let context = level.context().among(slots.len());
+        let mut ways = Vec::new();
+        for (index, slot) in slots.iter().enumerate() {
+            let opening = self.level(body, slot.region, &[catcher.node], &level.completed, context)?;
+            // An interruption finds the slot free: nothing is armed while it is taken.
+            let entry = if interrupts { Step::giving(slot.running) } else { Scope::occupy(&slots, index) };
+            ways.push(entry.and(&opening.common).and(&opening.starters[0]));
+            self.net.add(slot.complete());
+        }
+        self.proceed(catcher, &ways);
+        Ok(())
+    }
+}
