@@ -36,6 +36,10 @@ pub(super) fn find(graph: &Implications<'_>, proof: Option<&Proof>, budget: &Bud
     best.sort_unstable();
     best.dedup();
     repairs(&best).filter(|&secure| secure)?;
+    let unlabelled = candidates(labelling, &[]);
+    if best.iter().any(|&task| labelling.labels[task].is_some()) && repairs(&unlabelled) == Some(true) {
+        best = needed_among(unlabelled, |tasks| repairs(tasks) == Some(true));
+    }
 
     let mut checks_left = MAX_WORK / labelling.workflow.transitions.len().max(1);
     while best.len() > 1 {
@@ -62,6 +66,21 @@ pub(super) fn find(graph: &Implications<'_>, proof: Option<&Proof>, budget: &Bud
         }
     }
     Some(Repair { declassify: best, fewest: true })
+}
+
+/// Drops from `tasks`, which `suffice`, what they can do without: in halves first, then in ever smaller parts.
+fn needed_among(mut tasks: Vec<TaskId>, suffice: impl Fn(&[TaskId]) -> bool) -> Vec<TaskId> {
+    let mut part = tasks.len();
+    while part > 1 {
+        part = part.div_ceil(2);
+        for start in (0..tasks.len()).step_by(part).rev() {
+            let rest = [&tasks[..start], &tasks[tasks.len().min(start + part)..]].concat();
+            if suffice(&rest) {
+                tasks = rest;
+            }
+        }
+    }
+    tasks
 }
 
 /// The unlabelled tasks, and the labelled ones too if `best` cannot do without.

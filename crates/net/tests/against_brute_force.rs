@@ -1,0 +1,191 @@
+//! Every engine and every reduction against the whole state space.
+
+mod random;
+
+use fastrand::Rng;
+use flowproof_budget::Budget;
+use flowproof_net::termination::{self, Evidence, Limit, Pattern, Reductions, Requirements, Symptom};
+use flowproof_net::{Allowance, Concurrency, Id, Net, Walk, bounded_places, reach, refute, slice};
+use random::{StateSpace, seeds, show};
+
+const MOST_MARKINGS: usize = 600;
+
+fn bounded_nets(cases: u64) -> impl Iterator<Item = (Net, StateSpace, Rng)> {
+    seeds(cases).filter_map(|seed| {
+        let mut rng = Rng::with_seed(seed);
+        let net = random::net(&mut rng, 4 + seed as usize % 12);
+        StateSpace::of(&net, MOST_MARKINGS).map(|space| (net, space, rng))
+    })
+}
+
+/// Mostly what a workflow would require, with some places let off and now and then no end or a second one.
+fn requirements(net: &Net, rng: &mut Rng) -> Requirements {
+    let usual = [Limit::One, Limit::One, Limit::Bounded][rng.usize(..3)];
+    let limit = |place| match rng.u8(0..16) {
+        0 => Limit::Buffer,
+        1 => Limit::Bounded,
+        _ if net.initial()[place] > 1 => Limit::Bounded,
+        _ => usual,
+    };
+    let limits = net.places().map(limit).collect();
+    let patterns = [0, 1, 1, 1, 1, 1, 1, 2][rng.usize(..8)];
+    let mut want = |place: flowproof_net::PlaceId| match place.index() {
+        _ if rng.u8(0..24) == 0 => None,
+        0 => Some(0),
+        1 => rng.bool().then_some(1),
+        _ => Some(net.initial()[place]),
+    };
+    Requirements {
+        limits,
+        finals: (0..patterns).map(|_| net.places().map(&mut want).collect::<Pattern>()).collect(),
+    }
+}
+
+fn assert_genuine(net: &Net, space: &StateSpace, requirements: &Requirements, found: &Evidence) {
+    let marking = net.replay(&found.run).unwrap_or_else(|_| panic!("{found:?} does not replay{}", show(net)));
+    let state = space.markings.iter().position(|known| *known == marking).unwrap();
+    let (dead, is_final) = (space.edges[state].is_empty(), requirements.is_final(&marking));
+    let genuine = match found.symptom {
+        Symptom::Deadlock => dead && !is_final,
+        Symptom::Livelock => {
+            !found.cycle.is_empty()
+                && net.replay_from(marking.clone(), &found.cycle) == Ok(marking)
+                && !space.can_reach(|marking| requirements.is_final(marking))[state]
+        }
+        Symptom::Overflow(place) => marking[place] > 1 && requirements.limits[place] == Limit::One,
+        Symptom::Leftover(place) => dead && is_final && marking[place] > 0,
+        Symptom::Pump => false,
+    };
+    assert!(genuine, "{found:?} under {requirements:?}{}", show(net));
+}
+
+#[test]
+fn termination_has_the_same_verdict_under_every_reduction() {
+    let budget = Budget::unlimited();
+    let mut verdicts = [0, 0];
+    for (net, space, mut rng) in bounded_nets(6000) {
+        let requirements = requirements(&net, &mut rng);
+        let overflows = |marking: &flowproof_net::Marking| {
+            net.places().any(|p| marking[p] > 1 && requirements.limits[p] == Limit::One)
+        };
+        let ends = match requirements.finals[..] {
+            [] => space.edges.iter().all(|edges| !edges.is_empty()),
+            _ => !space.can_reach(|marking| requirements.is_final(marking)).contains(&false),
+        };
+        let holds = ends && !space.markings.iter().any(overflows);
+        verdicts[usize::from(holds)] += 1;
+        for (structural, stubborn) in [(false, false), (true, false), (false, true), (true, true)] {
+            let reductions = Reductions { structural, stubborn };
+            let outcome = termination::check(&net, &requirements, reductions, Allowance::all(&budget));
+            let context = || format!("{reductions:?} {requirements:?} {outcome:?}{}", show(&net));
+            assert!(outcome.gave_up.is_none() && outcome.holds() == holds, "{}", context());
+            outcome.evidence.iter().for_each(|found| assert_genuine(&net, &space, &requirements, found));
+            let is_right = |t| {
+                if outcome.fired[t] { space.fires(t) } else { !outcome.others_are_dead || !space.fires(t) }
+            };
+            assert!(net.transitions().all(is_right), "{}", context());
+            for place in net.places().filter(|&place| holds && requirements.limits[place] == Limit::Buffer) {
+                let left = (space.markings.iter().zip(&space.edges))
+                    .any(|(marking, edges)| edges.is_empty() && marking[place] > 0);
+                assert_eq!(
+                    outcome.evidence.iter().any(|found| found.symptom == Symptom::Leftover(place)),
+                    left,
+                    "{}",
+                    context()
+                );
+            }
+        }
+    }
+    assert!(verdicts.iter().all(|&count| count > 1000), "too few of one verdict: {verdicts:?}");
+}
+
+#[test]
+fn an_unbounded_net_never_holds_and_its_pump_repeats() {
+    let budget = Budget::unlimited();
+    let mut pumps = 0;
+    for seed in seeds(1500) {
+        let mut rng = Rng::with_seed(seed);
+        let net = random::net(&mut rng, 6);
+        // So few places cannot have so many markings unless one of them grows for ever.
+        if !net.is_plain() || StateSpace::of(&net, 3000).is_some() {
+            continue;
+        }
+        let mut requirements = requirements(&net, &mut rng);
+        requirements.limits.as_mut_slice().fill(Limit::Bounded);
+        let outcome = termination::check(&net, &requirements, Reductions::default(), Allowance::all(&budget));
+        assert!(!outcome.holds() && outcome.gave_up.is_none(), "{outcome:?}{}", show(&net));
+        let bounded = bounded_places(&net, None);
+        for pump in outcome.evidence.iter().filter(|found| found.symptom == Symptom::Pump) {
+            let before = net.replay(&pump.run).unwrap();
+            let after = net.replay_from(before.clone(), &pump.cycle.repeat(3)).unwrap();
+            assert!(
+                after != before
+                    && net.places().all(|p| after[p] == before[p] || after[p] > before[p] && !bounded[p])
+            );
+            pumps += 1;
+        }
+    }
+    assert!(pumps > 100, "only {pumps} pumps");
+}
+
+#[test]
+fn reach_is_exact_and_structure_refutes_only_dead_transitions() {
+    let budget = Budget::unlimited();
+    let mut refuted = 0;
+    for (net, space, _) in bounded_nets(2500) {
+        for t in net.transitions() {
+            let run = reach(&net, net.initial(), t, Allowance::all(&budget)).unwrap();
+            assert_eq!(run.is_some(), space.fires(t), "{t:?}{}", show(&net));
+            assert!(run.is_none_or(|run| net.is_enabled(&net.replay(&run).unwrap(), t)));
+            if refute(&net, t, &budget).unwrap() {
+                assert!(!space.fires(t), "{t:?}{}", show(&net));
+                refuted += 1;
+            }
+        }
+    }
+    assert!(refuted > 500, "only {refuted} refuted");
+}
+
+#[test]
+fn the_concurrency_relation_covers_every_marking() {
+    let mut safe = 0;
+    for (net, space, _) in bounded_nets(2500) {
+        let concurrency = Concurrency::of(&net, &Budget::unlimited()).unwrap();
+        safe += net.places().filter(|&place| concurrency.is_safe(place)).count();
+        for (marking, edges) in space.markings.iter().zip(&space.edges) {
+            assert!(
+                net.places().all(|place| marking[place] < 2 || !concurrency.is_safe(place)),
+                "{}",
+                show(&net)
+            );
+            for &(t, _) in edges {
+                let beside = concurrency.beside(t);
+                let covered = |place| marking[place] == net.takes(t, place) || beside.contains(place);
+                assert!(concurrency.may_fire(t) && net.places().all(covered), "{t:?}{}", show(&net));
+            }
+        }
+    }
+    assert!(safe > 5000, "only {safe} places proved safe");
+}
+
+#[test]
+fn a_walk_follows_the_firing_rule_and_its_slices_replay() {
+    let mut shortened = 0;
+    for (net, _, mut rng) in bounded_nets(1500) {
+        let mut walk = Walk::new(&net);
+        while let Some(&t) = rng.choice(walk.enabled()).filter(|_| walk.run().len() < 30) {
+            walk.fire(t);
+            assert_eq!(net.replay(walk.run()).as_ref(), Ok(walk.marking()));
+            let mut enabled = walk.enabled().to_vec();
+            enabled.sort();
+            assert!(net.enabled(walk.marking()).eq(enabled));
+        }
+        for place in net.places().filter(|&place| walk.marking()[place] > 0) {
+            let part = slice(&net, walk.run(), place, 1);
+            assert!(part.is_some() || !net.is_plain(), "{:?}{}", walk.run(), show(&net));
+            assert!(part.as_ref().is_none_or(|part| net.replay(part).unwrap()[place] > 0));
+            shortened += usize::from(part.is_some_and(|part| part.len() < walk.run().len()));
+        }
+    }
+    assert!(shortened > 500, "only {shortened} runs got shorter");
+}
