@@ -2,12 +2,10 @@
 
 mod lexer;
 mod read;
-
-use flowproof_model::{Diagnostic, Policy, Workflow};
+mod write;
 
 pub use read::read;
+pub use write::write;
 
-/// Writes the net of a workflow, with the policy's labels.
-pub fn write(_workflow: &Workflow, _policy: &Policy) -> Result<String, Diagnostic> {
-    Err(Diagnostic::new("no writer yet"))
-}
+/// Begins a comment that holds one line of flowproof's record of what the net stands for.
+const RECORD: &str = "{flowproof: ";

@@ -4,9 +4,11 @@ use flowproof_model::{Diagnostic, ElementId, ElementKind, Preset, Workflow};
 use flowproof_net::{Arc, Arcs, IdVec, Marking, PlaceId, Tokens};
 use hashbrown::HashMap;
 
+use super::RECORD;
 use super::lexer::Lexer;
 use crate::names::{nearest, quoted};
 use crate::plain::{PlainNet, parse_tokens};
+use crate::xml::{Document, Node};
 use crate::{Locator, ReadError, Source};
 
 /// Reads a net.
@@ -20,7 +22,17 @@ pub fn read(source: &Source) -> Result<Workflow, ReadError> {
         places: HashMap::with_capacity(nodes),
         transitions: HashMap::with_capacity(nodes),
     };
-    parser.file()
+    let record = record(source.text());
+    let record = record.as_deref().map(Document::parse).transpose()?;
+    parser.file(record.as_ref().map(Document::root))
+}
+
+/// The XML in flowproof's own comments. Each keeps its line, for messages.
+fn record(text: &str) -> Option<String> {
+    memchr::memmem::find(text.as_bytes(), RECORD.as_bytes())?;
+    let content = |line| str::trim(line).strip_prefix(RECORD)?.strip_suffix('}');
+    let lines: Vec<_> = text.lines().map(|line| content(line).unwrap_or("")).collect();
+    lines.iter().any(|line| !line.is_empty()).then(|| format!("<record>{}</record>", lines.join("\n")))
 }
 
 struct Parser<'a> {
@@ -32,7 +44,7 @@ struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    fn file(mut self) -> Result<Workflow, ReadError> {
+    fn file(mut self, record: Option<Node<'_>>) -> Result<Workflow, ReadError> {
         let start = self.locator.position(self.lexer.offset);
         self.expect("PLACE")?;
         while !self.lexer.eat("MARKING") {
@@ -50,7 +62,7 @@ impl<'a> Parser<'a> {
             word @ ("FORMULA" | "ANALYSE" | "AUTOMATON") => self.question(word)?,
             _ => return Err(self.unexpected("TRANSITION or the end of the file")),
         }
-        Ok(self.net.finish(Vec::new(), start)?)
+        Ok(self.net.finish(Vec::new(), record, start)?)
     }
 
     fn question(&mut self, word: &str) -> Result<(), ReadError> {

@@ -1,5 +1,7 @@
 //! From a net as a file writes it to a workflow. LoLA and PNML share this.
 
+mod export;
+mod meaning;
 mod roles;
 
 use flowproof_model::{
@@ -7,6 +9,13 @@ use flowproof_model::{
     Role, Task, TaskId, Transition, Workflow,
 };
 use flowproof_net::{Arcs, IdVec, Marking, NetBuilder, PlaceId, Tokens, TransitionId};
+
+use crate::xml::Node;
+
+pub(crate) use export::{Export, presets};
+
+/// The most numbers in all final markings together, each of which has one for every place.
+const MAX_FINAL_COUNTS: usize = 1 << 26;
 
 /// The largest weight, and the most tokens in one place, that a file may state.
 const MAX_TOKENS: Tokens = 1_000_000_000;
@@ -44,8 +53,14 @@ impl PlainNet {
 
     /// Works out what the file leaves unsaid: the start, the ends and the resources.
     ///
-    /// `finals` are the markings that it declares as final, and `at` is where the net begins.
-    pub fn finish(self, finals: Vec<Marking>, at: Position) -> Result<Workflow, Diagnostic> {
+    /// `finals` are the markings that it declares as final, and `at` is where the net begins. A file that flowproof
+    /// wrote may have a `record` that says it all.
+    pub fn finish(
+        self,
+        finals: Vec<Marking>,
+        record: Option<Node<'_>>,
+        at: Position,
+    ) -> Result<Workflow, Diagnostic> {
         if self.transitions.is_empty() {
             return Err(Diagnostic::at(at, "the net has no transitions, so there is nothing to check"));
         }
@@ -60,7 +75,10 @@ impl PlainNet {
             ending: Ending::ByRoles,
             assumptions: self.assumptions,
         };
-        roles::infer(&mut workflow, finals);
+        match record {
+            Some(record) => meaning::apply(&mut workflow, record)?,
+            None => roles::infer(&mut workflow, finals),
+        }
         Ok(workflow)
     }
 }
@@ -71,4 +89,12 @@ pub(crate) fn parse_tokens(text: &str) -> Result<Tokens, String> {
         .ok()
         .filter(|&tokens| tokens <= MAX_TOKENS)
         .ok_or_else(|| format!("{} is not a whole number from 0 to {MAX_TOKENS}", crate::names::quoted(text)))
+}
+
+/// Refuses the final marking `at` if `count` of them are too many for a net with so many places.
+pub(crate) fn check_final_markings(count: usize, places: usize, at: Node<'_>) -> Result<(), Diagnostic> {
+    match count * places > MAX_FINAL_COUNTS {
+        true => Err(at.error(format!("a net of this size may have {} final markings", count - 1))),
+        false => Ok(()),
+    }
 }

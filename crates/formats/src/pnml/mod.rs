@@ -1,15 +1,29 @@
-//! Petri nets in pnml.
+//! Petri nets in PNML, in the dialects that editors save.
 
-use flowproof_model::{Diagnostic, Policy, Workflow};
+mod arc;
+mod capacity;
+mod label;
+mod outline;
+mod read;
+mod timing;
+mod write;
 
-use crate::{ReadError, Source};
+pub use read::read;
+pub use write::write;
 
-/// Reads a net.
-pub fn read(_source: &Source) -> Result<Workflow, ReadError> {
-    Err(ReadError::Unsupported(Diagnostic::new("no reader yet")))
+use crate::ReadError;
+use crate::xml::Node;
+
+/// The name under which flowproof keeps its own `toolspecific` data.
+const TOOL: &str = "flowproof";
+
+/// The activity of a silent transition in ProM and pm4py.
+const INVISIBLE: &str = "$invisible$";
+
+fn unsupported(at: Node<'_>, what: impl std::fmt::Display) -> ReadError {
+    ReadError::Unsupported(at.error(format!("{what} is not supported")))
 }
 
-/// Writes the net of a workflow, with the policy's labels.
-pub fn write(_workflow: &Workflow, _policy: &Policy) -> Result<String, Diagnostic> {
-    Err(Diagnostic::new("no writer yet"))
+fn coloured(at: Node<'_>) -> ReadError {
+    unsupported(at, "a coloured net")
 }
