@@ -203,7 +203,7 @@ fn check_fails_exactly_without_a_secure_completion_and_shows_why() {
 fn a_repair_works_and_no_smaller_one_does() {
     let mut larger = 0;
     for (Case { workflow, space, .. }, policy, _) in
-        labelled_cases(4000).filter(|(_, _, valid)| valid.is_empty())
+        labelled_cases(10_000).filter(|(_, _, valid)| valid.is_empty())
     {
         let repair =
             assess(&workflow, &policy, AssessOptions::default(), &Budget::unlimited()).repair.unwrap();
