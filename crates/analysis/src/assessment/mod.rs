@@ -146,6 +146,9 @@ pub fn assess(workflow: &Workflow, policy: &Policy, options: AssessOptions, budg
     result.clashes = findings(&graph, &bounds, &decider, budget);
     if !result.clashes.is_empty() {
         result.valid = Some(BigUint::ZERO);
+        // A triple that was left open because others imply it may be all that remains after a cut.
+        let possible = decider.indices(Activity::Active).chain(decider.indices(Activity::Open));
+        let graph = Implications::new(&labelling, &decider.triples, possible);
         result.repair = repair::find(&graph, proof.as_ref(), budget);
         return result;
     }
