@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use flowproof_formats::{MAX_INPUT_BYTES, Source};
+use flowproof_formats::{MAX_INPUT_BYTES, Source, may_be_process};
 
 use crate::Error;
 
@@ -13,6 +13,14 @@ pub fn open(path: impl AsRef<Path>) -> Result<Source, Error> {
     let path = path.as_ref();
     let name = path.to_string_lossy();
     Source::new(&name, read(path)?).map_err(|error| Error::in_text(&name, "", error))
+}
+
+/// Whether the file at `path`, met in a folder, is a process model. One that cannot be told from a model counts as
+/// one, so that it is reported and not passed over.
+pub fn is_model(path: &Path) -> bool {
+    const EXTENSIONS: [&str; 6] = ["pnml", "lola", "bpmn", "bpmn2", "bpel", "cdl"];
+    let has = |wanted: &str| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted));
+    EXTENSIONS.into_iter().any(has) || has("xml") && read(path).map_or(true, may_be_process)
 }
 
 /// The bytes at `path`.

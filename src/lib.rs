@@ -35,5 +35,5 @@ pub use flowproof_formats::bpmn::Library;
 pub use flowproof_formats::{Format, Source};
 pub use flowproof_model as model;
 pub use flowproof_net as net;
-pub use input::open;
+pub use input::{is_model, open};
 pub use process::{PolicySource, Process, Target};

@@ -33,7 +33,8 @@ pub fn run(args: &Args) -> Result<Status, Error> {
     args.processes.answer(&models, |process, budget| {
         let assessment = process.assess(AssessOptions { triples: args.triples }, budget);
         if let Some(path) = &args.bdd {
-            let inputs = models.iter().chain(&args.processes.policy.policy).map(PathBuf::as_path);
+            let inputs = args.processes.policy.inputs(&models);
+            let inputs = inputs.iter().map(PathBuf::as_path);
             match report::diagram_dot(process, &assessment) {
                 Some(drawing) => Sink::new(Some(path), inputs)?.finish(&drawing)?,
                 None => tell(&format!(

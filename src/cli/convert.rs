@@ -24,8 +24,8 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Status, Error> {
     let target = target(args)?;
-    let sink =
-        Sink::new(Some(&args.output), args.policy.policy.as_deref().into_iter().chain([&*args.model]))?;
+    let inputs = args.policy.inputs(std::slice::from_ref(&args.model));
+    let sink = Sink::new(Some(&args.output), inputs.iter().map(PathBuf::as_path))?;
     let source = flowproof::open(&args.model)?;
     let text = match source.format() {
         Format::Uppaal | Format::Xta | Format::Tck => flowproof::timed::convert(&source, target)?,

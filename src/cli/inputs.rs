@@ -2,11 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use flowproof::{Error, Format, Library};
+use flowproof::{Error, Format, Library, is_model};
 use walkdir::{DirEntry, WalkDir};
-
-/// In a folder these are models, whatever they hold. A format that cannot be analysed is reported, not passed over.
-const MODEL_EXTENSIONS: [&str; 6] = ["pnml", "lola", "bpmn", "bpmn2", "bpel", "cdl"];
 
 /// The files that `paths` name, and the process models under the folders among them, in order of their names.
 pub fn models(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
@@ -40,14 +37,6 @@ pub fn models(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
         }
     }
     Ok(models)
-}
-
-fn is_model(path: &Path) -> bool {
-    let Some(extension) = path.extension() else { return false };
-    MODEL_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
-        || extension.eq_ignore_ascii_case("xml")
-            && flowproof::open(path)
-                .is_ok_and(|source| matches!(source.format(), Format::Pnml | Format::Bpmn))
 }
 
 /// The processes in `models`, for call activities. A file that cannot be read is reported when its turn comes.

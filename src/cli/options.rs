@@ -74,6 +74,12 @@ pub struct PolicyOptions {
 }
 
 impl PolicyOptions {
+    /// `models` and the policy files that go with them: what no output may replace.
+    pub fn inputs(&self, models: &[PathBuf]) -> Vec<PathBuf> {
+        let beside = models.iter().map(|model| PolicySource::path_beside(model));
+        beside.chain(models.iter().chain(&self.policy).cloned()).collect()
+    }
+
     /// Reads the named policy file, once for all models.
     pub fn load(&self) -> Result<Policies, Error> {
         let flags =

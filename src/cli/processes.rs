@@ -36,7 +36,9 @@ impl Processes {
     ) -> Result<Status, Error> {
         let (policies, library) = (self.policy.load()?, inputs::library(models));
         let limits = self.run.limits(Some(DEFAULT_TIME));
-        batch::run(models, self.policy.policy.as_deref().as_slice(), &self.run, limits, |path, budget| {
+        let inputs = self.policy.inputs(models);
+        let inputs: Vec<_> = inputs.iter().map(PathBuf::as_path).collect();
+        batch::run(models, &inputs, &self.run, limits, |path, budget| {
             let process = policies.apply(path, &flowproof::open(path)?, &library)?;
             job(&process, budget)
         })

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use flowproof_model::{Diagnostic, Position};
 
-use crate::{Format, Locator, ReadError, xml};
+use crate::{Format, Locator, ReadError, text, xml};
 
 const READS: &str = "flowproof reads PNML, LoLA, BPMN 2.0, UPPAAL (.xml, .xta) and TChecker files";
 const START: Position = Position { line: 1, column: 1 };
@@ -44,6 +44,17 @@ pub(crate) fn format(name: &str, text: &str) -> Result<Format, ReadError> {
         let start = text.len() - content.len();
         Err(Locator::new(text).error(start, "the format is not recognised").with_help(READS).into())
     })
+}
+
+/// Whether the XML file with this content is, or may be, a process model. A folder holds other XML too, such as
+/// WSDL or build files, and only what is known to be such is passed over.
+pub fn may_be_process(bytes: Vec<u8>) -> bool {
+    const UNSUPPORTED: [&str; 5] = ["Package", "specificationSet", "workspaceElements", "epml", "Snoopy"];
+    let Ok(text) = text::decode(bytes) else { return true };
+    match xml::root_name(&text) {
+        Ok((_, root)) => UNSUPPORTED.contains(&root) || by_root(&text).is_ok_and(Format::is_process),
+        Err(_) => true,
+    }
 }
 
 fn unsupported(what: &str) -> ReadError {

@@ -17,6 +17,7 @@ pub mod xml;
 
 use flowproof_model::{Diagnostic, Workflow};
 
+pub use detect::may_be_process;
 pub use source::{Format, MAX_INPUT_BYTES, Source};
 pub use text::Locator;
 

@@ -24,6 +24,13 @@ pub enum Format {
     Tck,
 }
 
+impl Format {
+    /// Whether it describes a process, and not a network of timed automata.
+    pub fn is_process(self) -> bool {
+        !matches!(self, Self::Uppaal | Self::Xta | Self::Tck)
+    }
+}
+
 /// A decoded input whose format is known.
 #[derive(Debug)]
 pub struct Source {
