@@ -1,0 +1,254 @@
+//! One search of the reachable states, with many jobs looking at each state.
+
+use super::{Finding, Outcome, exhaustive_order};
+use crate::Extremum;
+use crate::abstraction::{Abstraction, Precision};
+use crate::model::{BinaryOp, Comparison, Objective};
+use crate::program::{Code, Fault, FaultKind, Test};
+use crate::search::{Context, Guide, Liveness, NodeId, Order, Path, STOPWATCHES, Search, Stop, with_width};
+use crate::trace::Witness;
+use crate::zone::Entry;
+
+/// Probes get at most one visit for every so many of the main search.
+const PROBE_SHARE: u64 = 8;
+
+pub(super) enum Job {
+    /// A state in which a formula holds.
+    Find(Test),
+    /// The extreme of an integer where a formula holds.
+    Extreme(Objective, Test, Code),
+    /// A state in which `trigger` holds and from which a maximal run keeps `keep`.
+    Avoid {
+        trigger: Test,
+        keep: Test,
+        convex: bool,
+    },
+    Count,
+}
+
+/// Jobs share a search only with those that demand as much, so a cheap one never waits for a finer zone graph.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Demand {
+    Discrete,
+    Clocks,
+    Bisimulation,
+}
+
+impl Demand {
+    pub const ALL: [Self; 3] = [Self::Discrete, Self::Clocks, Self::Bisimulation];
+}
+
+impl Job {
+    pub fn demand(&self) -> Demand {
+        match self {
+            Self::Count | Self::Find(Test::Data(_)) | Self::Extreme(_, Test::Data(_), _) => Demand::Discrete,
+            Self::Find(test) | Self::Extreme(_, test, _) if !test.mentions_deadlock() => Demand::Clocks,
+            _ => Demand::Bisimulation,
+        }
+    }
+
+    fn formulas(&self) -> Vec<&Test> {
+        match self {
+            Self::Find(test) | Self::Extreme(_, test, _) => vec![test],
+            Self::Avoid { trigger, keep, .. } => vec![trigger, keep],
+            Self::Count => Vec::new(),
+        }
+    }
+}
+
+/// Takes a job's position and its outcome.
+type Done<'a> = &'a mut dyn FnMut(usize, Outcome);
+
+/// Reports each job once, as soon as it is decided. With an `order` the search keeps strictly to it.
+pub(super) fn run(context: &Context<'_>, jobs: &[&Job], order: Option<Order>, done: Done<'_>) {
+    let Some(first) = jobs.first() else { return };
+    let precision = if first.demand() == Demand::Bisimulation {
+        Precision::Bisimulation
+    } else {
+        Precision::Reachability
+    };
+    let formulas: Vec<_> = jobs.iter().flat_map(|job| job.formulas()).collect();
+    match Abstraction::new(context.program, &formulas, precision, &context.on) {
+        Ok(abstraction) => with_width!(abstraction, run_with(context, &abstraction, jobs, order, done)),
+        Err(fault) => (0..jobs.len()).for_each(|job| done(job, Err(fault.clone().into()))),
+    }
+}
+
+fn run_with<E: Entry>(
+    context: &Context<'_>,
+    abstraction: &Abstraction,
+    jobs: &[&Job],
+    order: Option<Order>,
+    done: Done<'_>,
+) {
+    let open = jobs.iter().enumerate().map(|(position, job)| Open::<E> {
+        position,
+        job,
+        best: None,
+        liveness: None,
+    });
+    let mut sweep = Sweep { context, abstraction, open: open.collect(), done };
+    if let Err(stop) = sweep.run(order) {
+        sweep.open.drain(..).for_each(|open| (sweep.done)(open.position, Err(stop.clone())));
+    }
+}
+
+/// A job that is not decided yet.
+struct Open<'a, E> {
+    position: usize,
+    job: &'a Job,
+    best: Option<(i64, NodeId)>,
+    liveness: Option<Box<Liveness<'a, E>>>,
+}
+
+struct Sweep<'a, 'd, E> {
+    context: &'a Context<'a>,
+    abstraction: &'a Abstraction,
+    open: Vec<Open<'a, E>>,
+    done: Done<'d>,
+}
+
+impl<'a, E: Entry> Sweep<'a, '_, E> {
+    fn run(&mut self, order: Option<Order>) -> Result<(), Stop> {
+        let first_probe = self.context.on.probe_after.filter(|_| order.is_none());
+        let order = order.unwrap_or_else(|| exhaustive_order(self.context));
+        let mut search = Search::<E>::start(self.context, self.abstraction, order)?;
+        let mut round = 0;
+        while !self.open.is_empty() {
+            let next = search.next();
+            let Some(node) = next.map_err(|stop| doubt(&search, stop))? else { break };
+            self.decide(|sweep, open| sweep.look(open, &mut search, node).transpose());
+            if let Some(first) = first_probe.filter(|first| search.visited >= first << round) {
+                let goals = self.open.iter().filter(|open| matches!(open.job, Job::Find(_))).count();
+                let visits = first.max(search.visited / PROBE_SHARE) / goals.max(1) as u64;
+                self.decide(|sweep, open| sweep.probe(open.job, round, visits + 1).transpose());
+                round += 1;
+            }
+        }
+        self.decide(|_, open| Some(conclude(open, &search)));
+        Ok(())
+    }
+
+    /// Closes the jobs for which `outcome` has one.
+    fn decide(&mut self, mut outcome: impl FnMut(&Self, &mut Open<'a, E>) -> Option<Outcome>) {
+        let mut open = std::mem::take(&mut self.open);
+        open.retain_mut(|open| {
+            outcome(self, open).map(|outcome| (self.done)(open.position, outcome)).is_none()
+        });
+        self.open = open;
+    }
+
+    /// Shows a job the node that `search` rests on.
+    fn look(
+        &self,
+        open: &mut Open<'a, E>,
+        search: &mut Search<'a, E>,
+        node: NodeId,
+    ) -> Result<Option<Finding>, Stop> {
+        match open.job {
+            Job::Count => {}
+            Job::Find(goal) => return find(goal, search, node),
+            Job::Extreme(objective, condition, quantity) => {
+                if holds(condition, search, node)? {
+                    let value = search.graph.machine.memory.value(quantity);
+                    let value = value.map_err(|fault| Stop::from(fault).after(|| search.path(node)))?;
+                    let beats =
+                        |best| if *objective == Objective::Supremum { value > best } else { value < best };
+                    if open.best.is_none_or(|(best, _)| beats(best)) {
+                        open.best = Some((value, node));
+                    }
+                }
+            }
+            Job::Avoid { trigger, keep, convex } => {
+                if holds(trigger, search, node)? {
+                    let new = || Box::new(Liveness::new(self.context, self.abstraction, keep));
+                    let liveness = open.liveness.get_or_insert_with(new);
+                    search.load(node, &mut liveness.graph);
+                    let run = liveness
+                        .search_from_source(trigger)
+                        .map_err(|stop| prefixed(search.path(node), stop))?;
+                    return Ok(run.map(|run| {
+                        let after = Some((search.path(node), trigger.clone()));
+                        let witness = Witness::Keep { after, run, keep: keep.clone(), convex: *convex };
+                        Finding { value: None, witness: Some(witness) }
+                    }));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// A short search that heads for the goal, since an exhaustive one reaches deep states last.
+    fn probe(&self, job: &Job, round: u32, visits: u64) -> Result<Option<Finding>, Stop> {
+        let Job::Find(goal) = job else { return Ok(None) };
+        // The estimate can lead into a large dead end, so some probes go without it.
+        let guide = if round % 3 == 2 { Guide::BLIND } else { Guide::new(self.context.program, goal) };
+        let mut search =
+            Search::<E>::start(self.context, self.abstraction, Order::Towards(guide, round.into()))?;
+        while search.visited < visits {
+            let next = search.next();
+            let Some(node) = next.map_err(|stop| doubt(&search, stop))? else {
+                return Ok(Some(Finding::default()));
+            };
+            if let Some(finding) = find(goal, &mut search, node)? {
+                return Ok(Some(finding));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// Whether a formula holds somewhere in the node that `search` rests on. Under stopwatches only "no" is sure.
+fn holds<E: Entry>(test: &Test, search: &mut Search<'_, E>, node: NodeId) -> Result<bool, Stop> {
+    let holds = match test {
+        Test::Data(code) => search.graph.machine.memory.value(code).map(|value| value != 0),
+        _ => search.graph.cases(test).map(|cases| !cases.is_empty()),
+    };
+    match holds {
+        Ok(true) if search.graph.approximate => Err(Fault::unsupported(STOPWATCHES).into()),
+        holds => holds.map_err(|fault| doubt(search, Stop::from(fault).after(|| search.path(node)))),
+    }
+}
+
+fn find<E: Entry>(goal: &Test, search: &mut Search<'_, E>, node: NodeId) -> Result<Option<Finding>, Stop> {
+    let witness =
+        holds(goal, search, node)?.then(|| Witness::Reach { path: search.path(node), goal: goal.clone() });
+    Ok(witness.map(|witness| Finding { value: None, witness: Some(witness) }))
+}
+
+/// An error in a state that only an over-approximation reaches may not be real.
+pub(super) fn doubt<E>(search: &Search<'_, E>, stop: Stop) -> Stop {
+    match stop {
+        Stop::Fault(fault, _) if fault.kind == FaultKind::Error && search.graph.approximate => {
+            Fault::unsupported(format!("{STOPWATCHES}; an error may be reachable: {}", fault.message)).into()
+        }
+        stop => stop,
+    }
+}
+
+/// Puts `path` before the path of a fault.
+fn prefixed(mut path: Path, stop: Stop) -> Stop {
+    let Stop::Fault(fault, rest) = stop else { return stop };
+    path.moves.extend(rest.into_iter().flat_map(|rest| rest.moves));
+    Stop::Fault(fault, Some(path))
+}
+
+/// The outcome of a job that has seen every state.
+fn conclude<E: Entry>(open: &Open<'_, E>, search: &Search<'_, E>) -> Outcome {
+    match (open.job, open.best) {
+        (Job::Count, _) if search.graph.approximate => Err(Fault::unsupported(STOPWATCHES).into()),
+        (Job::Count, _) => {
+            Ok(Finding { value: Some(Extremum::Reached(search.discrete_states() as i64)), witness: None })
+        }
+        (Job::Extreme(_, condition, quantity), Some((value, node))) => {
+            let sides = Box::new([quantity.clone(), Code::Const(value)]);
+            let attained = Test::Data(Code::Binary(BinaryOp::Compare(Comparison::Eq), sides));
+            let witness = Witness::Reach {
+                path: search.path(node),
+                goal: Test::All(vec![condition.clone(), attained]),
+            };
+            Ok(Finding { value: Some(Extremum::Reached(value)), witness: Some(witness) })
+        }
+        _ => Ok(Finding::default()),
+    }
+}

@@ -1,0 +1,294 @@
+//! The zone graph: from one symbolic state to its successors.
+
+use std::cell::RefCell;
+
+use fearless_simd::Level;
+
+use super::{Context, STOPWATCHES, Stop};
+use crate::abstraction::{Abstraction, Precision};
+use crate::model::{Action, Type};
+use crate::program::{Eval, Fault, Memory, Test};
+use crate::semantics::{Machine, Move, Moves, Piece, Stay};
+use crate::zone::{
+    Bound, Chunk, Clock, ClockLimit, Constraint, Dbm, Entry, Frame, Restricted, Signature, Valuations,
+};
+
+/// A zone and the clocks that it ranges over.
+pub(crate) struct Framed<E> {
+    pub frame: Frame<E>,
+    pub zone: Dbm<E>,
+    scratch: RefCell<Dbm<E>>,
+}
+
+impl<E: Entry> Framed<E> {
+    fn new(clocks: usize, level: Level) -> Self {
+        Self { frame: Frame::new(clocks), zone: Dbm::new(level), scratch: RefCell::new(Dbm::new(level)) }
+    }
+
+    pub fn valuations(&self) -> Restricted<'_, E> {
+        Restricted { zone: &self.zone, frame: &self.frame, scratch: &self.scratch }
+    }
+
+    /// The bound on `left - right` in the part of the zone that lies in `piece`, which is not empty.
+    pub fn bound_in(&self, piece: &[Constraint], left: Clock, right: Clock) -> Option<Bound> {
+        let mut part = self.scratch.borrow_mut();
+        part.copy_from(&self.zone);
+        part.constrain(&self.frame, piece).then(|| part.bound(&self.frame, left, right)).flatten()
+    }
+}
+
+/// A cursor in the zone graph. It rests on a source state and builds one successor at a time, the target.
+pub(crate) struct ZoneGraph<'a, E> {
+    pub context: &'a Context<'a>,
+    abstraction: &'a Abstraction,
+    /// In the target's discrete state while there is a target, else in the source's.
+    pub machine: Machine<'a>,
+    pub source: Framed<E>,
+    pub target: Framed<E>,
+    /// Of the target.
+    pub stay: Stay,
+    /// Whether a stopwatch has made some zone larger than it really is.
+    pub approximate: bool,
+    pub level: Level,
+    guarded: Dbm<E>,
+    limits: Vec<ClockLimit>,
+    signature: Signature<E>,
+    moves: Moves,
+}
+
+impl<'a, E: Entry> ZoneGraph<'a, E> {
+    pub fn new(context: &'a Context<'a>, abstraction: &'a Abstraction) -> Self {
+        let level = if context.on.vector_instructions { Level::new() } else { Level::baseline() };
+        let clocks = context.program.layout.clocks();
+        Self {
+            context,
+            abstraction,
+            machine: Machine::new(context.program),
+            source: Framed::new(clocks, level),
+            target: Framed::new(clocks, level),
+            stay: Stay::default(),
+            approximate: false,
+            level,
+            guarded: Dbm::new(level),
+            limits: Vec::new(),
+            signature: Signature::default(),
+            moves: Moves::default(),
+        }
+    }
+
+    /// Makes each initial state the target in turn, before any time has passed, and passes on its number.
+    pub fn initial_states(
+        &mut self,
+        mut visit: impl FnMut(&mut Self, u32) -> Result<(), Stop>,
+    ) -> Result<(), Stop> {
+        let (mut number, mut any) = (0, false);
+        while self.machine.start(number) {
+            self.context.budget.poll(0, 0)?;
+            if self.begin()? {
+                any = true;
+                visit(self, number)?;
+            }
+            number += 1;
+        }
+        if any { Ok(()) } else { Err(Fault::error("the initial state breaks an invariant").into()) }
+    }
+
+    /// Makes the machine's state, with all clocks at 0, the target. Returns whether the invariants allow that.
+    pub fn begin(&mut self) -> Eval<bool> {
+        self.frame_target();
+        self.target.zone.set_zero(&self.target.frame);
+        Ok(self.machine.settle(&mut self.stay)? && self.confine())
+    }
+
+    #[inline]
+    fn frame_target(&mut self) {
+        self.abstraction.limits(&self.machine.memory.cells, &mut self.limits);
+        self.target.frame.fill(&self.limits);
+    }
+
+    /// Moves to a discrete state. The caller sets the source zone.
+    pub fn resume(&mut self, key: &[u32], meta: &[u32]) {
+        self.machine.memory.load(key, meta);
+        self.abstraction.limits(&self.machine.memory.cells, &mut self.limits);
+        self.source.frame.fill(&self.limits);
+    }
+
+    /// Makes a zone with this signature the source zone.
+    pub fn restore(&mut self, signature: &[Chunk<E>]) {
+        let Framed { frame, zone, .. } = &mut self.source;
+        let mut strips = zone.restore(frame, signature).iter();
+        for diagonal in &self.abstraction.diagonals {
+            if frame.is_square_at(diagonal.left) && frame.is_square_at(diagonal.right) {
+                let sides = [(diagonal.left, diagonal.right), (diagonal.right, diagonal.left)];
+                for ((left, right), &entry) in sides.into_iter().zip(strips.by_ref()) {
+                    let side = Constraint { left, right, bound: Bound(entry.into()) };
+                    let kept = entry == E::INFINITY || zone.constrain(frame, &[side]);
+                    debug_assert!(kept, "the signed zone lay in this strip");
+                }
+            }
+        }
+    }
+
+    /// Where a formula holds in the source state.
+    pub fn cases(&mut self, test: &Test) -> Eval<Vec<Piece>> {
+        self.machine.cases(test, &self.source.valuations())
+    }
+
+    /// Makes the part of the source in `piece` the target. Returns whether there is any.
+    pub fn branch(&mut self, piece: &[Constraint]) -> Eval<bool> {
+        self.frame_target();
+        self.target.zone.copy_from(&self.source.zone);
+        Ok(self.machine.settle(&mut self.stay)? && self.target.zone.constrain(&self.target.frame, piece))
+    }
+
+    /// Makes each successor of the source by a `wanted` move the target in turn, with time passed if `wait`.
+    #[inline]
+    pub fn successors(
+        &mut self,
+        wait: bool,
+        wanted: impl Fn(Move<'_>) -> bool,
+        mut visit: impl FnMut(&mut Self, Move<'_>) -> Result<(), Stop>,
+    ) -> Result<(), Stop> {
+        let mut moves = std::mem::take(&mut self.moves);
+        self.machine.moves(&self.source.valuations(), &mut moves)?;
+        let mark = self.machine.memory.mark();
+        for step in moves.iter().filter(|&step| wanted(step)) {
+            let taken = self.take(step, wait).map_err(|mut fault| {
+                fault.guard = step.guard.to_vec();
+                fault.on(self.context.program.arc(step.arcs[0]).edge)
+            });
+            if taken? {
+                visit(self, step)?;
+            }
+            self.machine.memory.undo(mark);
+        }
+        self.moves = moves;
+        Ok(())
+    }
+
+    fn take(&mut self, step: Move<'_>, wait: bool) -> Eval<bool> {
+        let Framed { frame, zone, .. } = &self.source;
+        if !step.guard.iter().all(|&constraint| zone.meets(frame, constraint)) {
+            return Ok(false);
+        }
+        let narrows = !step.guard.iter().all(|&constraint| zone.implies(frame, constraint));
+        if narrows {
+            self.guarded.copy_from(zone);
+            if !self.guarded.constrain(frame, step.guard) {
+                return Ok(false);
+            }
+        }
+        self.machine.fire(step)?;
+        let exists = self.machine.settle(&mut self.stay)? && {
+            self.frame_target();
+            let guarded = if narrows { &self.guarded } else { &self.source.zone };
+            self.target.zone.assign(
+                &self.target.frame,
+                guarded,
+                &self.source.frame,
+                &self.machine.memory.resets,
+            );
+            if wait { self.elapse()? } else { self.confine() }
+        };
+        if !exists && step.arcs.len() > 1 {
+            self.note_cancelled_broadcast(step);
+        }
+        Ok(exists)
+    }
+
+    fn confine(&mut self) -> bool {
+        self.target.zone.constrain(&self.target.frame, &self.stay.invariant)
+    }
+
+    /// Lets time pass in the target, as far as it may. Returns whether any valuation satisfies the invariants.
+    #[inline]
+    pub fn elapse(&mut self) -> Eval<bool> {
+        if !self.stay.may_delay {
+            return Ok(self.confine());
+        }
+        let stopped = if self.stay.rates.is_empty() { Vec::new() } else { self.stopped_clocks()? };
+        let Framed { frame, zone, .. } = &mut self.target;
+        if stopped.is_empty() {
+            return Ok(zone.elapse(frame, &self.stay.invariant));
+        }
+        self.approximate = true;
+        Ok(zone.elapse_except(frame, &self.stay.invariant, &stopped))
+    }
+
+    /// The rate of a clock that nothing will read, such as one that adds up a cost, makes no difference.
+    fn stopped_clocks(&self) -> Eval<Vec<Clock>> {
+        let active = self.stay.rates.iter().filter(|(clock, _)| self.target.frame.is_active(*clock));
+        let stopped = active.map(|&(clock, rate)| match rate {
+            Some(0) if self.abstraction.precision == Precision::Reachability => Ok(clock),
+            Some(0) => Err(Fault::unsupported(STOPWATCHES)),
+            _ => {
+                let program = self.context.program;
+                let name = program.layout.clock_name(program.network, clock);
+                Err(Fault::unsupported(format!("hybrid clocks: `{name}` has a rate other than 0 and 1")))
+            }
+        });
+        stopped.collect()
+    }
+
+    /// Modellers expect a receiver that cannot move to stay out of a broadcast, not to prevent it.
+    #[cold]
+    fn note_cancelled_broadcast(&mut self, step: Move<'_>) {
+        let program = self.context.program;
+        let Action::Send(channel) = &program.network.edge(program.arc(step.arcs[0]).edge).action else {
+            return;
+        };
+        if !matches!(program.network.type_of(channel), Type::Channel(kind) if kind.broadcast) {
+            return;
+        }
+        for receiver in step.arcs[1..].iter().map(|&id| program.arc(id)) {
+            let mut invariant = Vec::new();
+            // An earlier invariant has failed, so the search would never have met an error in this one.
+            let Ok(holds) = self.machine.invariant_of(receiver.process, &mut invariant) else { continue };
+            let before = invariant.iter().map(|constraint| constraint.before(&self.machine.memory.resets));
+            if !holds
+                || !self
+                    .source
+                    .valuations()
+                    .admits(&before.chain(step.guard.iter().copied()).collect::<Piece>())
+            {
+                self.context.cancelled.borrow_mut().insert(receiver.edge);
+            }
+        }
+    }
+
+    /// Passes on the target's signature, or one for each part if diagonal constraints cut it.
+    #[inline]
+    pub fn signatures(
+        &mut self,
+        mut visit: impl FnMut(&Memory<'_>, &[Chunk<E>]) -> Result<(), Stop>,
+    ) -> Result<(), Stop> {
+        let Framed { frame, zone, .. } = &self.target;
+        if self.abstraction.diagonals.is_empty() {
+            zone.sign(frame, &mut self.signature);
+            return visit(&self.machine.memory, self.signature.chunks());
+        }
+        let active = self.abstraction.diagonals.iter();
+        let active: Vec<_> =
+            active.filter(|d| frame.is_square_at(d.left) && frame.is_square_at(d.right)).collect();
+        let mut parts = vec![(zone.clone(), Vec::new())];
+        while let Some((part, sides)) = parts.pop() {
+            let Some(diagonal) = active.get(sides.len() / 2) else {
+                part.sign(frame, &mut self.signature);
+                sides.into_iter().for_each(|side| self.signature.push(side));
+                visit(&self.machine.memory, self.signature.chunks())?;
+                continue;
+            };
+            let cut = |bound| Constraint { left: diagonal.left, right: diagonal.right, bound };
+            let first = diagonal.cuts.partition_point(|&bound| !part.meets(frame, cut(bound)));
+            let last = diagonal.cuts.partition_point(|&bound| part.meets(frame, cut(bound).negated()));
+            for strip in (first..=last).map(|index| diagonal.strip(index)) {
+                let mut piece = part.clone();
+                if strip.iter().flatten().all(|&side| piece.constrain(frame, &[side])) {
+                    let entries = strip.map(|side| side.map_or(E::INFINITY, |side| E::narrow(side.bound.0)));
+                    parts.push((piece, [&sides[..], &entries].concat()));
+                }
+            }
+        }
+        Ok(())
+    }
+}

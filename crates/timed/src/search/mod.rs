@@ -1,0 +1,98 @@
+//! Searches of the zone graph.
+
+mod divergence;
+mod graph;
+mod guide;
+mod linger;
+mod liveness;
+mod order;
+mod reach;
+mod store;
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
+
+use flowproof_budget::{Budget, Exhausted};
+
+pub(crate) use divergence::diverges;
+pub(crate) use graph::ZoneGraph;
+pub(crate) use guide::Guide;
+pub(crate) use linger::Wait;
+pub(crate) use liveness::{Liveness, MaximalRun};
+pub(crate) use order::Order;
+pub(crate) use reach::Search;
+pub(crate) use store::{NodeId, Path};
+
+use crate::model::EdgeId;
+use crate::program::{Fault, Program};
+use crate::{Optimisations, Statistics};
+
+/// What all the searches on one network share.
+pub(crate) struct Context<'a> {
+    pub program: &'a Program<'a>,
+    pub on: Optimisations,
+    pub budget: &'a Budget,
+    /// In the tables of the searches that are alive.
+    bytes: Cell<usize>,
+    pub statistics: Cell<Statistics>,
+    /// Receiving edges whose target invariant has cancelled a broadcast.
+    pub cancelled: RefCell<BTreeSet<EdgeId>>,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(program: &'a Program<'a>, on: Optimisations, budget: &'a Budget) -> Self {
+        Self {
+            program,
+            on,
+            budget,
+            bytes: Cell::default(),
+            statistics: Cell::default(),
+            cancelled: RefCell::default(),
+        }
+    }
+}
+
+/// Why a search ended without an answer.
+#[derive(Clone, Debug)]
+pub(crate) enum Stop {
+    Limit(Exhausted),
+    /// With the way to the state in which it happened, once that is known.
+    Fault(Box<Fault>, Option<Path>),
+}
+
+impl Stop {
+    pub fn after(self, path: impl FnOnce() -> Path) -> Self {
+        match self {
+            Self::Fault(fault, None) => Self::Fault(fault, Some(path())),
+            stop => stop,
+        }
+    }
+}
+
+impl From<Exhausted> for Stop {
+    fn from(limit: Exhausted) -> Self {
+        Self::Limit(limit)
+    }
+}
+
+impl From<Box<Fault>> for Stop {
+    fn from(fault: Box<Fault>) -> Self {
+        Self::Fault(fault, None)
+    }
+}
+
+/// The reason given for whatever an over-approximation cannot decide.
+pub(crate) const STOPWATCHES: &str =
+    "stopwatches, with which only a state that is never reached can be proved";
+
+/// Calls a function that is generic in the matrix entries with the type that an abstraction allows.
+macro_rules! with_width {
+    ($abstraction:expr, $function:ident($($argument:expr),*)) => {
+        match $abstraction.width {
+            $crate::abstraction::Width::Bits16 => $function::<i16>($($argument),*),
+            $crate::abstraction::Width::Bits32 => $function::<i32>($($argument),*),
+            $crate::abstraction::Width::Bits64 => $function::<i64>($($argument),*),
+        }
+    };
+}
+pub(crate) use with_width;

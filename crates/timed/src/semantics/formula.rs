@@ -1,0 +1,160 @@
+//! Where in a set of valuations a state formula holds.
+
+use super::{Machine, Moves, Stay};
+use crate::Ending;
+use crate::program::{Eval, Fault, Test};
+use crate::zone::{Constraint, Valuations, past, subtract};
+
+const MAX_PIECES: usize = 1 << 16;
+
+/// A conjunction of clock constraints.
+pub(crate) type Piece = Vec<Constraint>;
+
+/// Rules nothing out.
+pub(crate) struct Everywhere;
+
+impl Valuations for Everywhere {
+    fn admits(&self, _: &[Constraint]) -> bool {
+        true
+    }
+}
+
+/// All that some valuations become by waiting.
+struct Future<'a> {
+    now: &'a dyn Valuations,
+    stay: &'a Stay,
+}
+
+impl Stay {
+    /// Whether time can pass forever.
+    pub fn is_unbounded(&self) -> bool {
+        self.may_delay && !self.invariant.iter().any(|constraint| constraint.is_upper())
+    }
+
+    /// The valuations that are in `piece` now or after a delay that is allowed.
+    pub fn leading_to(&self, piece: &[Constraint]) -> Piece {
+        if self.may_delay { past(&[piece, &self.invariant].concat()) } else { piece.to_vec() }
+    }
+}
+
+impl Valuations for Future<'_> {
+    fn admits(&self, constraints: &[Constraint]) -> bool {
+        self.now.admits(&self.stay.leading_to(constraints))
+    }
+}
+
+/// The valuations in none of `pieces`.
+pub(crate) fn complement(pieces: &[Piece], within: &dyn Valuations) -> Vec<Piece> {
+    let mut rest = vec![Vec::new()];
+    pieces.iter().for_each(|piece| subtract(&mut rest, piece, within));
+    rest
+}
+
+/// The same valuations in pieces that do not overlap.
+pub(crate) fn disjoint(pieces: Vec<Piece>, within: &dyn Valuations) -> Vec<Piece> {
+    let mut result = Vec::new();
+    for (index, piece) in pieces.iter().enumerate() {
+        let mut parts = vec![piece.clone()];
+        pieces[..index].iter().for_each(|earlier| subtract(&mut parts, earlier, within));
+        result.append(&mut parts);
+    }
+    result
+}
+
+impl Machine<'_> {
+    /// Pieces, each meeting `within`, that together are where `test` holds in it. They may overlap.
+    pub fn cases(&mut self, test: &Test, within: &dyn Valuations) -> Eval<Vec<Piece>> {
+        self.refine(test, vec![Vec::new()], within)
+    }
+
+    fn refine(&mut self, test: &Test, mut pieces: Vec<Piece>, within: &dyn Valuations) -> Eval<Vec<Piece>> {
+        match test {
+            Test::All(parts) => {
+                for part in parts {
+                    if !pieces.is_empty() {
+                        pieces = self.refine(part, pieces, within)?;
+                    }
+                }
+            }
+            Test::Any(parts) => {
+                let mut found = Vec::new();
+                for part in parts {
+                    let cases = self.refine(part, pieces.clone(), within)?;
+                    if cases == pieces {
+                        return Ok(pieces);
+                    }
+                    found.extend(cases);
+                }
+                pieces = found;
+            }
+            Test::Deadlock(stuck) => {
+                let dead = self.deadlocked(within)?;
+                let cases = if *stuck { dead } else { complement(&dead, within) };
+                let both =
+                    pieces.iter().flat_map(|piece| cases.iter().map(move |case| [&piece[..], case].concat()));
+                pieces = both.filter(|piece| within.admits(piece)).collect();
+            }
+            Test::Data(_) | Test::Fixed(_) | Test::Clock { .. } => {
+                let mut atom = Vec::new();
+                if !self.memory.gather(test, &mut atom)? {
+                    pieces.clear();
+                } else if !atom.is_empty() {
+                    pieces.iter_mut().for_each(|piece| piece.extend(&atom));
+                    pieces.retain(|piece| within.admits(piece));
+                }
+            }
+        }
+        if pieces.len() > MAX_PIECES {
+            return Err(Fault::unsupported(format!(
+                "a formula with more than {MAX_PIECES} cases for the clocks"
+            )));
+        }
+        Ok(pieces)
+    }
+
+    /// Valuations at which a run that is to satisfy `keep` forever may stop taking transitions, and why.
+    pub fn final_valuations(
+        &mut self,
+        keep: &Test,
+        within: &dyn Valuations,
+    ) -> Eval<Option<(Ending, Piece)>> {
+        let mut stay = Stay::default();
+        self.settle(&mut stay)?;
+        let (ending, mut pieces) = if stay.is_unbounded() {
+            (Ending::WaitsForever, vec![Vec::new()])
+        } else {
+            (Ending::Deadlock, self.deadlocked(within)?)
+        };
+        if !pieces.is_empty() {
+            let future = Future { now: within, stay: &stay };
+            for violation in complement(&self.cases(keep, &future)?, &future) {
+                subtract(&mut pieces, &stay.leading_to(&violation), within);
+            }
+        }
+        Ok(pieces.pop().map(|piece| (ending, piece)))
+    }
+
+    /// Where no move exists, now or after a delay.
+    pub fn deadlocked(&mut self, within: &dyn Valuations) -> Eval<Vec<Piece>> {
+        let (mut stay, mut moves) = (Stay::default(), Moves::default());
+        self.settle(&mut stay)?;
+        let future = Future { now: within, stay: &stay };
+        self.moves(&future, &mut moves)?;
+        let mut stuck = vec![Vec::new()];
+        // A move without a clock guard most often settles the matter at once.
+        let (free, guarded) =
+            (moves.iter().filter(|m| m.guard.is_empty()), moves.iter().filter(|m| !m.guard.is_empty()));
+        for step in free.chain(guarded.filter(|step| future.admits(step.guard))) {
+            let Some(mut enabling) = self.enabling(step)? else { continue };
+            enabling.retain(|constraint| !stay.invariant.contains(constraint));
+            if enabling.is_empty() {
+                return Ok(Vec::new());
+            }
+            subtract(&mut stuck, &stay.leading_to(&enabling), within);
+            if stuck.is_empty() {
+                break;
+            }
+        }
+        Ok(stuck)
+    }
+}

@@ -1,0 +1,14 @@
+//! Zones: convex sets of clock valuations, as difference bound matrices.
+
+mod constraint;
+mod dbm;
+mod entry;
+mod frame;
+mod kernels;
+mod signature;
+
+pub(crate) use constraint::{Bound, Clock, Constraint, Reset, Valuations, past, subtract};
+pub(crate) use dbm::{Dbm, Restricted};
+pub(crate) use entry::{Chunk, Entry, LANES};
+pub(crate) use frame::{ClockLimit, Frame};
+pub(crate) use signature::{Inclusion, Signature, compare};
