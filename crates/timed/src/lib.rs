@@ -33,10 +33,12 @@ mod program;
 mod report;
 mod search;
 mod semantics;
+mod simulation;
 mod trace;
 mod zone;
 
 pub use check::verify;
 pub use options::{Optimisations, Options, TraceKind};
 pub use report::{Answer, Extremum, Obstacle, Report, Statistics, Verdict};
-pub use trace::{Ending, Snapshot, Step, Time, Trace};
+pub use simulation::{Simulation, Simulator, Time, Transition, Window};
+pub use trace::{Ending, Snapshot, Step, Trace};

@@ -6,6 +6,7 @@ use flowproof_budget::Exhausted;
 
 use crate::Trace;
 use crate::model::EdgeId;
+use crate::program::{Fault, FaultKind};
 
 /// The results for one network.
 #[derive(Clone, Debug)]
@@ -67,6 +68,15 @@ pub enum Obstacle {
         /// The edge on which it does so.
         edge: Option<EdgeId>,
     },
+}
+
+impl From<Box<Fault>> for Obstacle {
+    fn from(fault: Box<Fault>) -> Self {
+        match fault.kind {
+            FaultKind::Unsupported => Self::Unsupported(fault.message),
+            FaultKind::Error => Self::Error { message: fault.message, edge: fault.edge },
+        }
+    }
 }
 
 impl fmt::Display for Obstacle {

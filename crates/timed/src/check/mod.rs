@@ -169,13 +169,10 @@ fn best_trace(context: &Context<'_>, witness: Witness, kind: TraceKind) -> Resul
 fn undecided(context: &Context<'_>, stop: Stop) -> Answer {
     let (obstacle, trace) = match stop {
         Stop::Limit(limit) => (Obstacle::Limit(limit), None),
-        Stop::Fault(fault, _) if fault.kind == FaultKind::Unsupported => {
-            (Obstacle::Unsupported(fault.message), None)
-        }
         Stop::Fault(fault, path) => {
+            let path = path.filter(|_| fault.kind == FaultKind::Error);
             let witness = path.map(|path| Witness::Reach { path, goal: Test::TRUE.and(fault.guard.clone()) });
-            let trace = witness.and_then(|witness| concretise(context, &witness).ok());
-            (Obstacle::Error { message: fault.message, edge: fault.edge }, trace)
+            (fault.into(), witness.and_then(|witness| concretise(context, &witness).ok()))
         }
     };
     Answer { verdict: Verdict::Unknown(obstacle), values: Vec::new(), trace }

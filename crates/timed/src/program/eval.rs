@@ -101,6 +101,11 @@ impl<'a> Memory<'a> {
         self.log.clear();
     }
 
+    /// Makes all writes so far final.
+    pub fn forget(&mut self) {
+        self.log.clear();
+    }
+
     /// A point to come back to with [`Self::undo`].
     pub fn mark(&self) -> usize {
         self.log.len()

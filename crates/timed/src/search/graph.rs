@@ -90,7 +90,7 @@ impl<'a, E: Entry> ZoneGraph<'a, E> {
             }
             number += 1;
         }
-        if any { Ok(()) } else { Err(Fault::error("the initial state breaks an invariant").into()) }
+        if any { Ok(()) } else { Err(Machine::no_start().into()) }
     }
 
     /// Makes the machine's state, with all clocks at 0, the target. Returns whether the invariants allow that.

@@ -8,7 +8,7 @@ mod moves;
 pub(crate) use formula::{Everywhere, Piece, complement, disjoint};
 pub(crate) use moves::{Move, Moves};
 
-use crate::model::Urgency;
+use crate::model::{LocationId, Network, Urgency};
 use crate::program::{ArcId, Eval, Fault, Memory, Program, Site};
 use crate::zone::{Clock, Constraint};
 
@@ -43,6 +43,21 @@ impl<'a> Machine<'a> {
             number /= process.initial.len() as u32;
         }
         number == 0
+    }
+
+    /// The number of the initial state with these locations.
+    pub fn start_number(network: &Network, locations: &[LocationId]) -> Option<u32> {
+        let mut choices = network.processes.iter().zip(locations).rev();
+        let number = choices.try_fold(0_u32, |number, (process, location)| {
+            let choice = process.initial.iter().position(|initial| initial == location)?;
+            number.checked_mul(process.initial.len() as u32)?.checked_add(choice as u32)
+        });
+        number.filter(|_| locations.len() == network.processes.len())
+    }
+
+    /// The error of a network without an initial state.
+    pub fn no_start() -> Box<Fault> {
+        Fault::error("the initial state breaks an invariant")
     }
 
     #[inline(always)]
@@ -161,13 +176,11 @@ impl<'a> Machine<'a> {
     }
 
     /// What the clocks must satisfy for a move to exist: its guard, and the invariants after it.
-    fn enabling(&mut self, step: Move<'_>) -> Eval<Option<Piece>> {
-        let mark = self.memory.mark();
-        let mut after = Stay::default();
-        self.fire(step)?;
-        let exists = self.settle(&mut after)?;
+    pub fn enabling(&mut self, step: Move<'_>) -> Eval<Option<Piece>> {
+        let (mark, mut after) = (self.memory.mark(), Stay::default());
+        let exists = self.fire(step).and_then(|()| self.settle(&mut after));
         self.memory.undo(mark);
         let before = after.invariant.iter().map(|constraint| constraint.before(&self.memory.resets));
-        Ok(exists.then(|| step.guard.iter().copied().chain(before).collect()))
+        Ok(exists?.then(|| step.guard.iter().copied().chain(before).collect()))
     }
 }

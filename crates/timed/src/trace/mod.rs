@@ -6,9 +6,8 @@
 mod follow;
 mod replay;
 mod schedule;
-mod time;
 
-pub use time::Time;
+use crate::Time;
 
 use crate::abstraction::{Abstraction, Precision};
 use crate::model::{EdgeId, LocationId};

@@ -4,7 +4,8 @@
 //! instants, and the least solution is a matter of longest paths. Strict bounds add an infinitesimal.
 
 use super::follow::{Leg, Plan};
-use super::{ROUNDS, Time, Witness};
+use super::{ROUNDS, Witness};
+use crate::Time;
 use crate::zone::{Bound, Clock, Constraint};
 
 /// When each leg of a plan starts.
