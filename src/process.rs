@@ -98,8 +98,8 @@ impl Process {
         policy: &PolicySource,
         labels: &[(String, Preset)],
     ) -> Result<Self, Error> {
-        let workflow = read_workflow(source, library).map_err(|error| Error::in_source(source, error))?;
-        let policy = policy.file.resolve(&workflow, labels).map_err(|error| match error {
+        let mut workflow = read_workflow(source, library).map_err(|error| Error::in_source(source, error))?;
+        let policy = policy.file.resolve(&mut workflow, labels).map_err(|error| match error {
             ResolveError::File(diagnostic) => Error::in_text(&policy.name, &policy.text, diagnostic),
             ResolveError::Extra(diagnostic) => Error::in_text(source.name(), "", diagnostic),
         })?;

@@ -5,7 +5,8 @@ use flowproof_model::{Label, Level, TaskId};
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
-use super::finding_json::{self, FindingJson, LinkJson, task_id};
+use super::finding_interference::{self, LinkJson};
+use super::finding_json::{self, FindingJson, task_id};
 use super::json_line;
 use crate::assessment::{Range, Reason, Standing};
 use crate::{Activity, Assessment, Process};
@@ -80,7 +81,7 @@ pub fn assess_json(process: &Process, assessment: &Assessment, listed: usize) ->
         bound,
         level: policy.lattice.name(level),
         by: id(reason.origin),
-        chain: reason.links.iter().map(|link| finding_json::link(workflow, link)).collect(),
+        chain: reason.links.iter().map(|link| finding_interference::link(workflow, link)).collect(),
     };
     let bounds = |(task, range): (TaskId, &Range)| {
         let raised = range.raised_by.as_ref().map(|reason| forced(task, "at-least", range.least, reason));
@@ -99,7 +100,7 @@ pub fn assess_json(process: &Process, assessment: &Assessment, listed: usize) ->
         });
     let triples = assessment.triples.as_ref().map(|triples| {
         let json = triples.iter().map(|(triple, activity)| TripleJson {
-            link: finding_json::link(workflow, &step_link(workflow, triple)),
+            link: finding_interference::link(workflow, &step_link(workflow, triple)),
             active: (*activity != Activity::Open).then_some(*activity == Activity::Active),
         });
         json.collect()

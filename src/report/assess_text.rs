@@ -3,7 +3,8 @@
 use flowproof_analysis::names::{mention_task, step_link};
 use flowproof_model::{Influence, Label, Lattice, Policy, TaskId, Triple, Workflow};
 
-use super::finding_text::{self, link_text};
+use super::finding_interference::link_text;
+use super::finding_text;
 use super::page::{Page, count};
 use crate::assessment::{Diagram, Plan, Range, Reason, Repair, Standing};
 use crate::{Activity, Assessment, Process};

@@ -1,5 +1,6 @@
 //! The answer of `check`.
 
+use flowproof_model::Rule;
 use serde::Serialize;
 
 use super::finding_json::{self, FindingJson};
@@ -33,7 +34,7 @@ pub fn check_json(process: &Process, check: &Check) -> String {
 
 /// The result of checking `process`, as text.
 pub fn check_text(process: &Process, check: &Check) -> String {
-    let leaks = check.findings.iter().filter(|finding| finding.leak.is_some()).count();
+    let leaks = check.findings.iter().filter(|finding| finding.rule == Rule::Interference).count();
     let sound = check.sound.map(|sound| if sound { "sound" } else { "not sound" }.to_owned());
     let secure = check.secure.map(|secure| if secure { "no leaks".to_owned() } else { count(leaks, "leak") });
     let summary = sound.into_iter().chain(secure).collect::<Vec<_>>().join(", ");

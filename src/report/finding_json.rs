@@ -1,9 +1,10 @@
 //! A finding for programs.
 
-use flowproof_model::{ElementId, Finding, Link, TaskId, Workflow};
+use flowproof_model::{Details, ElementId, Finding, TaskId, Workflow};
 use flowproof_net::TransitionId;
 use serde::Serialize;
 
+use super::finding_interference;
 use crate::Process;
 
 #[derive(Serialize)]
@@ -20,39 +21,26 @@ pub(super) struct FindingJson<'a> {
     repeats_from: Option<usize>,
     elements: Vec<&'a str>,
     #[serde(flatten)]
-    leak: Option<LeakJson<'a>>,
+    details: Option<DetailsJson<'a>>,
 }
 
+/// The fields that depend on the rule.
 #[derive(Serialize)]
-struct LeakJson<'a> {
-    high: &'a str,
-    low: &'a str,
-    chain: Vec<LinkJson<'a>>,
-    also: Vec<Pair<'a>>,
+#[serde(untagged)]
+enum DetailsJson<'a> {
+    Interference(finding_interference::LeakJson<'a>),
 }
 
-#[derive(Serialize)]
-struct Pair<'a> {
-    high: &'a str,
-    low: &'a str,
-}
-
-#[derive(Serialize)]
-pub(super) struct LinkJson<'a> {
-    kind: &'static str,
-    place: &'a str,
-    high: &'a str,
-    low: &'a str,
+fn details<'a>(process: &'a Process, details: &'a Details) -> Option<DetailsJson<'a>> {
+    let workflow = process.workflow();
+    Some(match details {
+        Details::None => return None,
+        Details::Interference(leak) => DetailsJson::Interference(finding_interference::json(workflow, leak)),
+    })
 }
 
 pub(super) fn task_id(workflow: &Workflow, task: TaskId) -> &str {
     &workflow.task_element(task).id
-}
-
-pub(super) fn link<'a>(workflow: &'a Workflow, link: &Link) -> LinkJson<'a> {
-    let [place, high, low] =
-        [link.place, link.high, link.low].map(|element| workflow.elements[element].id.as_str());
-    LinkJson { kind: link.kind.name(), place, high, low }
 }
 
 pub(super) fn findings<'a>(process: &'a Process, findings: &'a [Finding]) -> Vec<FindingJson<'a>> {
@@ -72,16 +60,7 @@ pub(super) fn findings<'a>(process: &'a Process, findings: &'a [Finding]) -> Vec
             witness: steps(&witness.run).chain(steps(&witness.cycle)).collect(),
             repeats_from: (!witness.cycle.is_empty()).then(|| steps(&witness.run).count()),
             elements: finding.elements.iter().copied().map(id).collect(),
-            leak: finding.leak.as_ref().map(|leak| LeakJson {
-                high: task_id(workflow, leak.high),
-                low: task_id(workflow, leak.low),
-                chain: leak.chain.iter().map(|each| link(workflow, each)).collect(),
-                also: leak
-                    .also
-                    .iter()
-                    .map(|&(high, low)| Pair { high: task_id(workflow, high), low: task_id(workflow, low) })
-                    .collect(),
-            }),
+            details: details(process, &finding.details),
         }
     };
     findings.iter().map(json).collect()

@@ -1,15 +1,15 @@
 //! A finding for people.
 
-use flowproof_analysis::names::{distinct, list, mention, mention_task};
-use flowproof_model::{Finding, Influence, Leak, Link, Witness, Workflow};
+use flowproof_analysis::names::mention;
+use flowproof_model::{Details, Finding, Witness, Workflow};
 use flowproof_net::TransitionId;
 
+use super::finding_interference;
 use super::page::Page;
 use crate::Process;
 
-/// Of a longer run or chain only both ends are shown. JSON has all of it.
-const MAX_STEPS: usize = 40;
-const MAX_LINKS: usize = 8;
+/// Of a longer run only both ends are shown. JSON has all of it.
+pub(super) const MAX_STEPS: usize = 40;
 
 pub(super) fn write(page: &mut Page, process: &Process, finding: &Finding) {
     let workflow = process.workflow();
@@ -25,37 +25,11 @@ pub(super) fn write(page: &mut Page, process: &Process, finding: &Finding) {
     if let Some(cause) = &finding.cause {
         page.line(2, &format!("Likely cause: {cause}"));
     }
-    if let Some(leak) = &finding.leak {
-        write_leak(page, workflow, leak);
+    match &finding.details {
+        Details::None => {}
+        Details::Interference(leak) => finding_interference::write(page, workflow, leak),
     }
     write_witness(page, workflow, &finding.witness);
-}
-
-/// `link` as a clause.
-pub(super) fn link_text(workflow: &Workflow, link: &Link) -> String {
-    let verb = match link.kind {
-        Influence::Causal => "waits for",
-        Influence::Conflict => "competes with",
-    };
-    let [low, high, place] = [link.low, link.high, link.place].map(|element| mention(workflow, element));
-    format!("{low} {verb} {high} at {place}")
-}
-
-fn write_leak(page: &mut Page, workflow: &Workflow, leak: &Leak) {
-    if leak.chain.len() > 1 {
-        page.line(2, "Each step reveals the one before it:");
-        let links = leak.chain.iter().map(|link| link_text(workflow, link));
-        ends(links.collect(), MAX_LINKS).iter().for_each(|link| page.line(3, link));
-    }
-    let others = |tasks: Vec<_>| list(tasks.into_iter().map(|task| mention_task(workflow, task)));
-    let highs = distinct(leak.also.iter().map(|pair| pair.0).filter(|&task| task != leak.high));
-    let lows = distinct(leak.also.iter().map(|pair| pair.1).filter(|&task| task != leak.low));
-    if !highs.is_empty() {
-        page.line(2, &format!("Also revealed in this way: {}.", others(highs)));
-    }
-    if !lows.is_empty() {
-        page.line(2, &format!("Also able to tell in this way: {}.", others(lows)));
-    }
 }
 
 fn write_witness(page: &mut Page, workflow: &Workflow, witness: &Witness) {
@@ -78,7 +52,8 @@ fn write_witness(page: &mut Page, workflow: &Workflow, witness: &Witness) {
     }
 }
 
-fn ends(mut items: Vec<String>, most: usize) -> Vec<String> {
+/// `items`, with the middle left out if there are more than about `most`.
+pub(super) fn ends(mut items: Vec<String>, most: usize) -> Vec<String> {
     if items.len() > most + 1 {
         let hidden = items.len() - most;
         items.splice(most / 2..most / 2 + hidden, [format!("... {hidden} more ...")]);

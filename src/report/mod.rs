@@ -5,6 +5,7 @@ mod assess_text;
 mod check;
 mod diagram;
 mod failure;
+mod finding_interference;
 mod finding_json;
 mod finding_text;
 mod page;

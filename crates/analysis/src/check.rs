@@ -44,7 +44,7 @@ impl Aspect {
     fn unchecked_keys(self) -> &'static [&'static str] {
         match self {
             Self::Soundness => &[],
-            Self::Interference => &["derive_task_levels", "performers"],
+            Self::Interference => &[],
             Self::Isolation => &["resource"],
             Self::Data => &["clearances", "data", "readers", "separate", "bind", "wall", "access"],
             Self::Secrets => &["secret"],

@@ -10,7 +10,7 @@ use flowproof_analysis::triples::Activity;
 use flowproof_analysis::{Aspect, AssessOptions, assess, check};
 use flowproof_budget::Budget;
 use flowproof_model::{
-    Cost, Influence, Label, Lattice, Level, Policy, Role, Rule, TaskId, Triple, Verdict, Workflow,
+    Cost, Details, Influence, Label, Lattice, Level, Policy, Role, Rule, TaskId, Triple, Verdict, Workflow,
 };
 use flowproof_net::{Id, Marking, TransitionId};
 use oracle::random::{StateSpace, show};
@@ -163,7 +163,7 @@ fn check_fails_exactly_without_a_secure_completion_and_shows_why() {
             context()
         );
         for finding in &result.findings {
-            let leak = finding.leak.as_ref().unwrap();
+            let Details::Interference(leak) = &finding.details else { panic!("{finding:?}") };
             let level = |task: TaskId| {
                 if let Some(Label::Level(level)) = policy.labels[task] {
                     level

@@ -31,7 +31,7 @@ fn read(text: &str) -> Result<Workflow, ReadError> {
 }
 
 fn policy(workflow: &Workflow, text: &str) -> Policy {
-    PolicyFile::parse(text.as_bytes()).unwrap().resolve(workflow, &[]).unwrap()
+    PolicyFile::parse(text.as_bytes()).unwrap().resolve(&mut workflow.clone(), &[]).unwrap()
 }
 
 fn pick<T: Copy>(random: &mut Rng, among: &[T]) -> T {

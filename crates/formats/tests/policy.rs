@@ -31,7 +31,7 @@ fn claims(names: [&str; 4]) -> Workflow {
 fn resolve(text: &str, extra: &[(&str, Preset)]) -> Result<Policy, ResolveError> {
     let extra: Vec<_> = extra.iter().map(|&(name, preset)| (name.to_owned(), preset)).collect();
     let file = PolicyFile::parse(text.as_bytes()).map_err(ResolveError::File)?;
-    file.resolve(&claims(["Submit\n claim", "Review", "review", "Pay"]), &extra)
+    file.resolve(&mut claims(["Submit\n claim", "Review", "review", "Pay"]), &extra)
 }
 
 fn labels(policy: &Policy) -> Vec<&str> {
@@ -81,7 +81,7 @@ fn costs_may_be_decimal_negative_or_a_partys() {
 #[test]
 fn sections_without_an_analysis_are_listed_if_they_ask_for_anything() {
     let text = "derive_task_levels = false\nwall = []\n[data]\n[[secret]]\ntask = 'Pay'\n[access]\nPay = { reads = [] }";
-    assert_eq!(resolve(text, &[]).unwrap().unchecked_sections, ["secret", "access"]);
+    assert_eq!(resolve(text, &[]).unwrap().unchecked_sections, ["secret"]);
 }
 
 #[test]
@@ -97,9 +97,9 @@ fn mistakes_are_told_with_their_place_and_the_nearest_names() {
         ),
         (
             "[tasks]\nreview = 'low'",
-            "2:1: \"review\" is the label of several tasks or parties (name each by its id: \"t1\", \"t2\")",
+            "2:1: \"review\" is the label of several elements (name each by its id: \"t1\", \"t2\")",
         ),
-        ("[tasks]\nstart = 'low'", "2:1: the place \"start\" is not a task"),
+        ("[tasks]\nstart = 'low'", "2:1: the place \"start\" is no task or party"),
         ("[tasks]\nPay = 'hihg'", "2:7: no level is called \"hihg\" (did you mean \"high\"?)"),
         (
             "[tasks]\nt3 = 'low'\nPay = 'high'",
@@ -139,8 +139,9 @@ fn every_line_of_the_starter_works_whatever_the_names() {
     ] {
         let workflow = claims(names);
         let text = starter(&workflow, "odd\nname.lola");
-        let resolve =
-            |text: &str| PolicyFile::parse(text.as_bytes()).unwrap().resolve(&workflow, &[]).unwrap();
+        let resolve = |text: &str| {
+            PolicyFile::parse(text.as_bytes()).unwrap().resolve(&mut workflow.clone(), &[]).unwrap()
+        };
         assert_eq!(resolve(&text), resolve(""));
 
         let switched_on: Vec<_> = text.lines().map(|line| line.strip_prefix('#').unwrap_or(line)).collect();
@@ -148,4 +149,65 @@ fn every_line_of_the_starter_works_whatever_the_names() {
         assert_eq!(labels(&policy), ["low"; 4]);
         assert!(policy.costs.iter().all(|cost| cost.to_string() == "7"), "{text}");
     }
+}
+
+#[test]
+fn performers_and_access_become_part_of_the_workflow() {
+    let text = "[performers]\nProvider = 't1'\n[access]\nPay = { reads = 'Bill', writes = ['Receipt'] }\n\
+                [data]\nbill = 'high'\n[clearances]\nInsurer = 'high'";
+    let mut workflow = claims(["Submit", "Check", "Review", "Pay"]);
+    let policy = PolicyFile::parse(text.as_bytes()).unwrap().resolve(&mut workflow, &[]).unwrap();
+    let bill = workflow.diagram.accesses[0].item;
+    assert_eq!((workflow.item_element(bill).label(), workflow.diagram.accesses.len()), ("Bill", 2));
+    let performers = workflow.performers();
+    let who: Vec<_> = (workflow.tasks.iter().map(|task| performers[task.element]))
+        .map(|party| {
+            let cleared = policy.data.may_learn(&workflow, &policy.lattice, party, bill);
+            (workflow.party_element(party.unwrap()).label(), cleared)
+        })
+        .collect();
+    assert_eq!(who, [("Desk", true), ("Provider", false), ("Fraud unit", true), ("Insurer", true)]);
+}
+
+#[test]
+fn task_levels_follow_from_clearances_or_readers() {
+    let derived = |text: &str| {
+        let access = "[access]\nPay = { reads = ['A', 'B'] }";
+        labels(&resolve(&format!("derive_task_levels = true\n{text}\n{access}"), &[]).unwrap()).join("; ")
+    };
+    assert_eq!(
+        derived("[clearances]\nInsurer = 'high'\nDesk = 'low'\n[tasks]\nt0 = 'high'"),
+        "high; low; high; high"
+    );
+    assert_eq!(derived("[readers]\nA = 'Fraud unit'"), "low; low; high; low");
+    assert_eq!(derived("[readers]\nA = 'Fraud unit'\nB = 'Desk'"), "may read B; may read B; may read A; low");
+}
+
+#[test]
+fn mistakes_about_resources_and_data_are_refused() {
+    for (text, expected) in [
+        ("[[resource]]\nname = 'R'\nacquire = 't0'", "1:1: this `resource` lacks the key `release`"),
+        ("[[resource]]\nname = 'R'\nacquire = []", "3:11: `acquire` needs at least one name"),
+        (
+            "[[resource]]\nname = 'R'\nacquire = 't0'\nrelease = 't1'\ncapacity = 0",
+            "5:12: expected a whole number",
+        ),
+        ("[data]\nBill = 'high'", "2:1: no data item is called \"Bill\" (the model shows no data"),
+        ("[clearances]\nPay = 'high'", "2:1: the task \"Pay\" is no party"),
+        ("[clearances]\nDesk = 'declassify'", "2:8: no level is called"),
+        ("[[separate]]\ntasks = ['Pay']", "2:9: `tasks` needs at least 2 names"),
+        ("[[bind]]\ntasks = ['Pay', 't3']", "2:17: \"t3\" is in this list twice"),
+        ("[performers]\n'Fruad unit' = 'Pay'", "2:1: \"Fruad unit\" would be a new party"),
+        (
+            "[data]\nSalary = 'high'\n[access]\nt0 = { writes = 'Salary' }\nPay = { reads = 'Salery' }",
+            "5:17: \"Salery\" would be a new data item",
+        ),
+        ("derive_task_levels = true", "1:22: there is nothing to derive"),
+    ] {
+        let Err(ResolveError::File(error)) = resolve(text, &[]) else { panic!("{text} is not refused") };
+        assert!(error.to_string().starts_with(expected), "{text}: {error}");
+    }
+    let distinct =
+        "[access]\nPay = { reads = ['Bank A file', 'Bank B file', 'form1', 'form2', 'fileA', 'fileB'] }";
+    assert!(resolve(distinct, &[]).is_ok());
 }

@@ -63,14 +63,54 @@ impl Lattice {
         if !(2..=Self::MAX_LEVELS).contains(&n) {
             return Err(LatticeError::Size(n));
         }
-        let below = strict_order(&names, chains);
+        Self::from_order(&names, &strict_order(&names, chains))
+    }
+
+    /// The smallest lattice that holds the partial order `leq` on `names` (Dedekind and MacNeille), and the
+    /// level of each name. Of names that are each below the other, the first stands for all.
+    pub fn completing(
+        names: &[String],
+        leq: impl Fn(usize, usize) -> bool,
+    ) -> Result<(Self, Vec<Level>), LatticeError> {
+        // A level is the set of the names at or below it.
+        let ideal = |upper| (0..names.len()).map(|lower| leq(lower, upper)).collect::<Vec<_>>();
+        let ideals: Vec<_> = (0..names.len()).map(ideal).collect();
+        let mut cuts = vec![vec![true; names.len()]];
+        for ideal in &ideals {
+            for at in 0..cuts.len() {
+                let meet: Vec<_> = cuts[at].iter().zip(ideal).map(|(a, b)| a & b).collect();
+                if !cuts.contains(&meet) {
+                    cuts.push(meet);
+                }
+            }
+            if cuts.len() > Self::MAX_LEVELS {
+                return Err(LatticeError::Size(cuts.len()));
+            }
+        }
+        // Ascending already, so that `from_order` keeps this numbering.
+        let is_below = |a: &[bool], b: &[bool]| a != b && a.iter().zip(b).all(|(a, b)| a <= b);
+        let all = cuts.clone();
+        cuts.sort_by_cached_key(|cut| all.iter().filter(|other| is_below(other, cut)).count());
+        let name = |(at, cut): (usize, &Vec<bool>)| match ideals.iter().position(|ideal| ideal == cut) {
+            Some(known) => names[known].clone(),
+            None => format!("derived level {at}"),
+        };
+        let names: Vec<_> = cuts.iter().enumerate().map(name).collect();
+        let below: Vec<Vec<_>> = cuts.iter().map(|a| cuts.iter().map(|b| is_below(a, b)).collect()).collect();
+        let level = |ideal| cuts.iter().position(|cut| cut == ideal).map(Level::from_index);
+        Ok((Self::from_order(&names, &below)?, ideals.iter().filter_map(level).collect()))
+    }
+
+    /// `below[a][b]` says that `names[a]` is strictly below `names[b]`, and is transitive.
+    fn from_order(names: &[impl AsRef<str>], below: &[Vec<bool>]) -> Result<Self, LatticeError> {
+        let n = names.len();
         if let Some(level) = (0..n).find(|&level| below[level][level]) {
-            return Err(LatticeError::Cycle(names[level].to_owned()));
+            return Err(LatticeError::Cycle(names[level].as_ref().to_owned()));
         }
         let mut order: Vec<usize> = (0..n).collect();
         order.sort_by_cached_key(|&level| below.iter().filter(|row| row[level]).count());
         let leq = |a: usize, b: usize| a == b || below[order[a]][order[b]];
-        let name = |level: usize| names[order[level]].to_owned();
+        let name = |level: usize| names[order[level]].as_ref().to_owned();
 
         let mut bounds = Vec::with_capacity(n * n);
         for (a, b) in (0..n).flat_map(|a| (0..n).map(move |b| (a, b))) {
@@ -159,6 +199,18 @@ mod tests {
         assert_eq!(lattice.join(level("hr"), level("it")), level("all"));
         assert_eq!(lattice.meet(level("hr"), level("it")), level("none"));
         assert!(!lattice.leq(level("hr"), level("it")) && lattice.leq(level("none"), level("all")));
+    }
+
+    #[test]
+    fn a_partial_order_gains_only_the_bounds_that_it_lacks() {
+        let sets = [0b0001, 0b0010, 0b0111, 0b1011, 0b0001];
+        let names = ["a", "b", "c", "d", "a again"].map(String::from);
+        let leq = |a: usize, b: usize| sets[a] & !sets[b] == 0;
+        let (lattice, levels) = Lattice::completing(&names, leq).unwrap();
+        assert_eq!((lattice.levels().len(), lattice.name(levels[4])), (7, "a"));
+        for (a, b) in (0..5).flat_map(|a| (0..5).map(move |b| (a, b))) {
+            assert_eq!(lattice.leq(levels[a], levels[b]), leq(a, b));
+        }
     }
 
     #[test]

@@ -7,7 +7,7 @@ mod policy;
 mod workflow;
 
 pub use diagnostic::{Diagnostic, Position};
-pub use finding::{Finding, Influence, Leak, Link, Rule, Triple, Verdict, Witness};
+pub use finding::*;
 pub use lattice::{Lattice, LatticeError, Level};
-pub use policy::{Cost, Label, Policy};
+pub use policy::*;
 pub use workflow::*;

@@ -5,7 +5,7 @@ mod chains;
 mod witness;
 
 use flowproof_budget::Budget;
-use flowproof_model::{Finding, Influence, Leak, Policy, Rule, TaskId, Workflow};
+use flowproof_model::{Details, Finding, Influence, Leak, Policy, Rule, TaskId, Workflow};
 
 use crate::Check;
 use crate::implications::Implications;
@@ -93,7 +93,12 @@ pub fn findings(
         cause: None,
         elements: [chain.low, chain.high].map(|task| workflow.tasks[task].element).into(),
         witness: witness::find(workflow, decider, &chain, budget),
-        leak: Some(Leak { high: chain.high, low: chain.low, chain: chain.links, also: chain.also }),
+        details: Details::Interference(Leak {
+            high: chain.high,
+            low: chain.low,
+            chain: chain.links,
+            also: chain.also,
+        }),
     };
     chains::find(graph, bounds).into_iter().map(finding).collect()
 }

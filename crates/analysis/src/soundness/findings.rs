@@ -1,6 +1,6 @@
 //! From the engine's evidence to findings. Nothing is reported that does not replay on the workflow's own net.
 
-use flowproof_model::{ElementId, Ending, Finding, Role, Rule, TaskId, Witness, Workflow};
+use flowproof_model::{Details, ElementId, Ending, Finding, Role, Rule, TaskId, Witness, Workflow};
 use flowproof_net::termination::{Evidence, Limit, Requirements, Symptom};
 use flowproof_net::{IdVec, Marking, Net, PlaceId, Run, TransitionId, slice};
 
@@ -39,7 +39,7 @@ pub(super) fn dead_tasks(workflow: &Workflow, dead: &[TaskId]) -> Option<Finding
         cause: None,
         elements,
         witness: Witness::default(),
-        leak: None,
+        details: Details::None,
     })
 }
 
@@ -98,7 +98,7 @@ impl Teller<'_> {
             cause,
             elements: distinct(named.into_iter().flatten().chain(draft.elements)),
             witness: Witness { run, cycle: found.cycle.clone(), forgone: None },
-            leak: None,
+            details: Details::None,
         })
     }
 

@@ -1,6 +1,8 @@
-//! Finds the task or party that a name stands for.
+//! Finds what a name stands for.
 
-use flowproof_model::{Element, PartyId, TaskId, Workflow};
+use std::cell::OnceCell;
+
+use flowproof_model::{ElementId, ElementKind, ItemId, PartyId, TaskId, Workflow};
 use flowproof_net::IdVec;
 use hashbrown::HashMap;
 use smallvec::SmallVec;
@@ -13,63 +15,115 @@ use crate::names::{list, nearest, quoted};
 pub(super) enum Target {
     Task(TaskId),
     Party(PartyId),
+    Item(ItemId),
+    /// An event, gateway, branch or subprocess that is no task.
+    Other(ElementId),
+}
+
+/// What a name may stand for where it is written. Things of other kinds never make it ambiguous.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Task,
+    Party,
+    Item,
+    Event,
+    /// A gateway, or a silent step of a net.
+    Gateway,
+    /// A sequence flow.
+    Branch,
+    Subprocess,
+}
+
+impl Kind {
+    /// Whatever takes place in a run.
+    pub const STEPS: &[Self] = &[Self::Task, Self::Event, Self::Gateway, Self::Subprocess];
+
+    fn noun(self) -> &'static str {
+        match self {
+            Self::Task => "task",
+            Self::Party => "party",
+            Self::Item => "data item",
+            Self::Event => "event",
+            Self::Gateway => "gateway",
+            Self::Branch => "branch",
+            Self::Subprocess => "subprocess",
+        }
+    }
+
+    fn of(kind: ElementKind) -> Option<Self> {
+        use ElementKind as E;
+        Some(match kind {
+            E::StartEvent | E::IntermediateEvent | E::BoundaryEvent | E::EndEvent => Self::Event,
+            E::ExclusiveGateway | E::EventGateway | E::ParallelGateway | E::InclusiveGateway => Self::Gateway,
+            E::ComplexGateway | E::SilentStep => Self::Gateway,
+            E::SequenceFlow => Self::Branch,
+            E::Subprocess => Self::Subprocess,
+            _ => return None,
+        })
+    }
 }
 
 /// One element may have become several tasks, as when a subprocess is called twice.
 pub(super) type Targets = SmallVec<[Target; 1]>;
 
-/// The tasks and parties of a workflow, by name.
+/// The things in a workflow, by name.
 pub(super) struct Directory<'w> {
-    workflow: &'w Workflow,
+    pub workflow: &'w Workflow,
+    /// Most models are checked without a policy.
+    index: OnceCell<Index<'w>>,
+}
+
+#[derive(Default)]
+struct Index<'w> {
     entries: Vec<Entry<'w>>,
     /// Indices into `entries`.
     by_id: HashMap<&'w str, SmallVec<[usize; 1]>>,
     by_label: HashMap<String, SmallVec<[usize; 1]>>,
-    performers: IdVec<TaskId, Option<PartyId>>,
-    parents: IdVec<PartyId, Option<PartyId>>,
 }
 
 #[derive(Clone, Copy)]
 struct Entry<'w> {
     target: Target,
+    kind: Kind,
     id: &'w str,
     label: &'w str,
     file: Option<&'w str>,
 }
 
-impl<'w> Directory<'w> {
-    pub fn new(workflow: &'w Workflow) -> Self {
-        let mut directory = Self {
-            workflow,
-            entries: Vec::new(),
-            by_id: HashMap::new(),
-            by_label: HashMap::new(),
-            performers: workflow.tasks.iter().map(|task| task.party).collect(),
-            parents: workflow.parties.iter().map(|party| party.parent).collect(),
+impl<'w> Index<'w> {
+    fn new(workflow: &'w Workflow) -> Self {
+        let mut index = Self::default();
+        let entry = |target, kind, element: ElementId| {
+            let element = &workflow.elements[element];
+            Entry { target, kind, id: &element.id, label: element.label(), file: element.file.as_deref() }
         };
-        let entry = |target, element: &'w Element| Entry {
-            target,
-            id: &element.id,
-            label: element.label(),
-            file: element.file.as_deref(),
-        };
+        let mut is_task = IdVec::filled(workflow.elements.len(), false);
         for (id, task) in workflow.tasks.entries() {
-            directory.add(entry(Target::Task(id), &workflow.elements[task.element]));
+            is_task[task.element] = true;
+            index.add(entry(Target::Task(id), Kind::Task, task.element));
         }
         for (id, party) in workflow.parties.entries() {
-            directory.add(entry(Target::Party(id), &workflow.elements[party.element]));
+            index.add(entry(Target::Party(id), Kind::Party, party.element));
         }
         // Where the transitions of one task have ids of their own, each id stands for the task.
         for transition in workflow.transitions.iter() {
             if let Some((task, element)) = transition.task.zip(transition.element)
                 && workflow.elements[element].kind == workflow.task_element(task).kind
-                && !directory.by_id.contains_key(workflow.elements[element].id.as_str())
+                && !index.by_id.contains_key(workflow.elements[element].id.as_str())
             {
                 let label = workflow.task_element(task).label();
-                directory.add(Entry { label, ..entry(Target::Task(task), &workflow.elements[element]) });
+                index.add(Entry { label, ..entry(Target::Task(task), Kind::Task, element) });
             }
         }
-        directory
+        for (id, item) in workflow.diagram.items.entries() {
+            index.add(entry(Target::Item(id), Kind::Item, item.element));
+        }
+        for (id, element) in workflow.elements.entries().filter(|&(id, _)| !is_task[id]) {
+            if let Some(kind) = Kind::of(element.kind) {
+                index.add(entry(Target::Other(id), kind, id));
+            }
+        }
+        index
     }
 
     fn add(&mut self, entry: Entry<'w>) {
@@ -77,62 +131,77 @@ impl<'w> Directory<'w> {
         self.by_label.entry(fold(entry.label)).or_default().push(self.entries.len());
         self.entries.push(entry);
     }
+}
 
-    /// Hands tasks to the parties that `[performers]` names, which the model need not have.
-    pub fn assign(&mut self, performers: &'w [(Name, Vec<Name>)]) -> Result<(), ResolveError> {
-        let mut assigned = HashMap::new();
-        for (party_name, task_names) in performers {
-            let party = self.party(party_name)?;
-            for name in task_names {
-                for target in self.find(name)? {
-                    let Target::Task(task) = target else {
-                        return Err(
-                            name.error(format!("{} is a party, not a task", quoted(&name.text)), None)
-                        );
-                    };
-                    if assigned.insert(task, party).is_some_and(|other| other != party) {
-                        return Err(
-                            name.error(format!("{} already has a performer", quoted(&name.text)), None)
-                        );
-                    }
-                    self.performers[task] = Some(party);
-                }
-            }
-        }
-        Ok(())
+impl<'w> Directory<'w> {
+    pub fn new(workflow: &'w Workflow) -> Self {
+        Self { workflow, index: OnceCell::new() }
     }
 
-    fn party(&mut self, name: &'w Name) -> Result<PartyId, ResolveError> {
-        if self.candidates(&name.text).is_empty() {
-            let target = Target::Party(self.parents.push(None));
-            self.add(Entry { target, id: &name.text, label: &name.text, file: None });
-        }
-        match self.find(name)?.last() {
-            Some(&Target::Party(party)) => Ok(party),
-            _ => Err(name.error(format!("{} is a task, not a party", quoted(&name.text)), None)),
+    fn index(&self) -> &Index<'w> {
+        self.index.get_or_init(|| Index::new(self.workflow))
+    }
+
+    /// The element behind `target`.
+    pub fn element(&self, target: Target) -> ElementId {
+        match target {
+            Target::Task(task) => self.workflow.tasks[task].element,
+            Target::Party(party) => self.workflow.parties[party].element,
+            Target::Item(item) => self.workflow.diagram.items[item].element,
+            Target::Other(element) => element,
         }
     }
 
     /// `task` and the parties that it belongs to, innermost first.
-    pub fn owners(&self, task: TaskId) -> impl Iterator<Item = Target> {
-        let parties = std::iter::successors(self.performers[task], |&party| self.parents[party]);
+    pub fn owners(&self, task: TaskId) -> impl Iterator<Item = Target> + use<'w> {
+        let workflow = self.workflow;
+        let parties = workflow.tasks[task].party.into_iter().flat_map(|it| workflow.party_and_parents(it));
         std::iter::once(Target::Task(task)).chain(parties.map(Target::Party))
     }
 
-    fn candidates(&self, name: &str) -> &[usize] {
-        self.by_id.get(name).or_else(|| self.by_label.get(&fold(name))).map_or(&[], |found| found)
+    /// Whether anything of these `kinds` answers to `name`.
+    pub fn knows(&self, name: &str, kinds: &[Kind]) -> bool {
+        !self.candidates(name, kinds).is_empty()
     }
 
-    /// What `name` stands for, sorted, unless that is nothing or several things.
-    pub fn lookup(&self, name: &str) -> Option<Targets> {
-        let found = self.candidates(name).iter().map(|&at| self.entries[at]);
-        let first = found.clone().next()?;
+    /// What `name` stands for among these `kinds`, sorted, or why it stands for nothing.
+    pub fn find(&self, name: &Name, kinds: &[Kind]) -> Result<Targets, ResolveError> {
+        self.lookup(&name.text, kinds).ok_or_else(|| self.explain(name, kinds))
+    }
+
+    /// The elements that `names` stand for, each once.
+    pub fn elements(&self, names: &[Name], kinds: &[Kind]) -> Result<Vec<ElementId>, ResolveError> {
+        let mut elements = Vec::new();
+        for name in names {
+            elements.extend(self.find(name, kinds)?.into_iter().map(|target| self.element(target)));
+        }
+        elements.sort_unstable();
+        elements.dedup();
+        Ok(elements)
+    }
+
+    /// The parties called `name`, outermost first: one, or a pool and its only lane.
+    pub fn parties(&self, name: &Name) -> Result<Vec<PartyId>, ResolveError> {
+        let party = |target| if let Target::Party(party) = target { Some(party) } else { None };
+        Ok(self.find(name, &[Kind::Party])?.into_iter().filter_map(party).collect())
+    }
+
+    /// The items called `name`: one, unless its process is called more than once.
+    pub fn items(&self, name: &Name) -> Result<Vec<ItemId>, ResolveError> {
+        let item = |target| if let Target::Item(item) = target { Some(item) } else { None };
+        Ok(self.find(name, &[Kind::Item])?.into_iter().filter_map(item).collect())
+    }
+
+    /// As [`Self::find`], without the reason.
+    pub fn lookup(&self, name: &str, kinds: &[Kind]) -> Option<Targets> {
+        let found = self.candidates(name, kinds);
+        let first = *found.first()?;
         let mut targets: Targets = if first.id == name {
             // Ids are unique within a file, and the model's own file comes first.
-            let file = found.clone().map(|entry| entry.file).min()?;
-            found.filter(|entry| entry.file == file).map(|entry| entry.target).collect()
-        } else if found.clone().all(|entry| self.is_same(first, entry)) {
-            found.map(|entry| entry.target).collect()
+            let file = found.iter().map(|entry| entry.file).min()?;
+            found.iter().filter(|entry| entry.file == file).map(|entry| entry.target).collect()
+        } else if found.iter().all(|&entry| self.is_same(first, entry)) {
+            found.iter().map(|entry| entry.target).collect()
         } else {
             return None;
         };
@@ -141,45 +210,76 @@ impl<'w> Directory<'w> {
         Some(targets)
     }
 
+    /// An event or a subprocess that is also a task is of both kinds.
+    fn fits(&self, entry: &Entry<'_>, kinds: &[Kind]) -> bool {
+        let own = Kind::of(self.workflow.elements[self.element(entry.target)].kind);
+        kinds.contains(&entry.kind) || own.is_some_and(|own| kinds.contains(&own))
+    }
+
+    /// Those with the id `name`, else those with that label. A task hides a gateway or a branch of its label.
+    fn candidates(&self, name: &str, kinds: &[Kind]) -> SmallVec<[Entry<'w>; 1]> {
+        let index = self.index();
+        let among = |found: Option<&SmallVec<[usize; 1]>>| -> SmallVec<[Entry<'w>; 1]> {
+            found
+                .into_iter()
+                .flatten()
+                .map(|&at| index.entries[at])
+                .filter(|it| self.fits(it, kinds))
+                .collect()
+        };
+        let mut found = among(index.by_id.get(name));
+        if found.is_empty() {
+            found = among(index.by_label.get(&fold(name)));
+        }
+        if found.iter().any(|entry| entry.kind == Kind::Task) {
+            found.retain(|entry| !matches!(entry.kind, Kind::Gateway | Kind::Branch));
+        }
+        found
+    }
+
     /// Whether it makes no difference which of the two is meant, as with a pool and its only lane.
     fn is_same(&self, a: Entry<'_>, b: Entry<'_>) -> bool {
         let owns = |target, task| self.owners(task).any(|owner| owner == target);
         match (a.target, b.target) {
             _ if a.target == b.target || (a.id, a.file) == (b.id, b.file) => true,
             (Target::Party(_), Target::Party(_)) => {
-                self.performers.ids().all(|task| owns(a.target, task) == owns(b.target, task))
+                self.workflow.tasks.ids().all(|task| owns(a.target, task) == owns(b.target, task))
             }
             _ => false,
         }
     }
 
-    /// What `name` stands for, or why it stands for nothing.
-    pub fn find(&self, name: &Name) -> Result<Targets, ResolveError> {
-        self.lookup(&name.text).ok_or_else(|| self.explain(name))
-    }
-
-    fn explain(&self, name: &Name) -> ResolveError {
+    fn explain(&self, name: &Name, kinds: &[Kind]) -> ResolveError {
         let shown = quoted(&name.text);
-        let found = self.candidates(&name.text);
+        let found = self.candidates(&name.text, kinds);
         if !found.is_empty() {
-            let ids = list(found.iter().map(|&at| self.entries[at].id));
-            let message = format!("{shown} is the label of several tasks or parties");
+            let ids = list(found.iter().map(|entry| entry.id));
+            let message = format!("{shown} is the label of several elements");
             return name.error(message, Some(format!("name each by its id: {ids}")));
         }
+        let nouns: Vec<_> = kinds.iter().map(|kind| kind.noun()).collect();
+        let wanted = match nouns.split_last() {
+            Some((last, others)) if !others.is_empty() => format!("{} or {last}", others.join(", ")),
+            _ => nouns.concat(),
+        };
         let folded = fold(&name.text);
         let other = self.workflow.elements.iter().find(|it| it.id == name.text || fold(it.label()) == folded);
         let message = match other {
-            Some(other) => format!("the {} {shown} is not a task or a party", other.kind.noun()),
-            None => format!("no task or party is called {shown}"),
+            Some(other) => format!("the {} {shown} is no {wanted}", other.kind.noun()),
+            None => format!("no {wanted} is called {shown}"),
         };
-        let labels: Vec<_> = self.entries.iter().map(|entry| collapse(entry.label)).collect();
-        let labels = labels.iter().map(String::as_str);
+        let entries = self.index().entries.iter().filter(|entry| self.fits(entry, kinds));
+        let labels: Vec<_> = entries.clone().map(|entry| collapse(entry.label)).collect();
         // Ids are offered only for what looks like one.
-        let ids = self
-            .entries
-            .iter()
-            .map(|entry| entry.id)
-            .filter(|id| strsim::hamming(id, &name.text).is_ok_and(|wrong| wrong <= 2));
-        name.error(message, nearest(&name.text, labels.chain(ids)))
+        let ids = entries.map(|entry| entry.id);
+        let ids = ids.filter(|id| strsim::hamming(id, &name.text).is_ok_and(|wrong| wrong <= 2));
+        let help = nearest(&name.text, labels.iter().map(String::as_str).chain(ids)).or(match kinds {
+            [Kind::Party] => Some("the model shows no parties: say in [performers] who does what".into()),
+            [Kind::Item] => {
+                Some("the model shows no data: say in [access] what each task reads and writes".into())
+            }
+            _ => None,
+        });
+        name.error(message, help)
     }
 }

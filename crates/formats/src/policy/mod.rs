@@ -1,26 +1,100 @@
 //! The policy file: parsed once, then resolved against each workflow.
+//!
+//! Each group of sections has a file with a `parse` and a `resolve`. They share [`parse::Parser`] for values and
+//! [`directory::Directory`] for names.
 
+mod additions;
+mod data;
+mod derive;
 mod directory;
+mod levels;
 mod parse;
-mod resolve;
+mod resources;
+mod spread;
 mod starter;
+mod tasks;
+mod unchecked;
 
-use flowproof_model::{Cost, Diagnostic, Label, Lattice, Position};
+use flowproof_model::{Diagnostic, Lattice, Policy, Position, Preset, Workflow};
 
+use crate::text;
+use directory::Directory;
+use parse::Parser;
 pub use starter::starter;
 
 /// The value in `[tasks]` that is no level.
 const DECLASSIFY: &str = "declassify";
 
+/// Every key that a policy file may have.
+const SECTIONS: &[&str] = &[
+    "levels",
+    "derive_task_levels",
+    "tasks",
+    "costs",
+    "resource",
+    "clearances",
+    "data",
+    "readers",
+    "separate",
+    "bind",
+    "wall",
+    "secret",
+    "durations",
+    "repeats",
+    "deadline",
+    "performers",
+    "access",
+];
+
 /// A parsed policy file whose names are not yet resolved.
 #[derive(Debug, Default)]
 pub struct PolicyFile {
-    /// `None` for the default.
-    lattice: Option<Lattice>,
-    tasks: Vec<(Name, Label)>,
-    costs: Vec<(Name, Cost)>,
-    performers: Vec<(Name, Vec<Name>)>,
+    lattice: Lattice,
+    additions: additions::Additions,
+    tasks: tasks::Tasks,
+    derive: derive::Derive,
+    resources: resources::Resources,
+    data: data::Data,
     unchecked_sections: Vec<&'static str>,
+}
+
+impl PolicyFile {
+    /// Parses a policy file, and checks everything in it that does not depend on a model.
+    pub fn parse(bytes: &[u8]) -> Result<Self, Diagnostic> {
+        let text = text::decode(bytes.to_vec())?;
+        let parser = Parser::new(&text, SECTIONS)?;
+        let lattice = levels::parse(&parser)?;
+        let levels = levels::Levels::new(&parser, &lattice);
+        let data = data::Data::parse(&parser, &levels)?;
+        Ok(Self {
+            additions: additions::Additions::parse(&parser)?,
+            tasks: tasks::Tasks::parse(&parser, &levels)?,
+            derive: derive::Derive::parse(&parser, &data)?,
+            resources: resources::Resources::parse(&parser)?,
+            unchecked_sections: unchecked::parse(&parser)?,
+            data,
+            lattice,
+        })
+    }
+
+    /// Adds what `[performers]` and `[access]` say to `workflow`, and resolves the other names against it.
+    /// `extra` adds to `[tasks]`, as `--high NAME` does.
+    pub fn resolve(
+        &self,
+        workflow: &mut Workflow,
+        extra: &[(String, Preset)],
+    ) -> Result<Policy, ResolveError> {
+        let mut policy = Policy { lattice: self.lattice.clone(), ..Policy::empty(workflow.tasks.len()) };
+        policy.unchecked_sections.clone_from(&self.unchecked_sections);
+        self.additions.apply(workflow, &self.data)?;
+        let directory = Directory::new(workflow);
+        self.data.resolve(&directory, &mut policy)?;
+        self.tasks.resolve(&directory, extra, &mut policy)?;
+        self.derive.resolve(workflow, &mut policy)?;
+        tasks::add_presets(&directory, &mut policy);
+        self.resources.resolve(&directory, &mut policy)?;
+        Ok(policy)
+    }
 }
 
 /// A name as the user wrote it.

@@ -1,103 +1,84 @@
-//! Checks everything in a policy file that does not depend on a model.
+//! Reads TOML values with their positions, for the files that each know some sections.
 
-use flowproof_model::{Cost, Diagnostic, Label, Lattice, LatticeError};
-use hashbrown::HashMap;
+use flowproof_model::Diagnostic;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::{DECLASSIFY, Name, PolicyFile, collapse, fold};
+use super::Name;
+use crate::Locator;
 use crate::names::{nearest, quoted};
-use crate::{Locator, text};
 
-type Value<'a> = Spanned<DeValue<'a>>;
+pub(super) type Value<'a> = Spanned<DeValue<'a>>;
 
-/// How a section is written.
-#[derive(Clone, Copy)]
-enum Shape {
-    /// `true` or `false`.
-    Switch,
-    /// A table from names to values.
-    ByName,
-    /// A table from names to tables with these keys.
-    RecordsByName(&'static [&'static str]),
-    /// An array of tables with these keys.
-    Records(&'static [&'static str]),
+/// A policy file as TOML.
+pub(super) struct Parser<'a> {
+    locator: Locator<'a>,
+    root: DeTable<'a>,
 }
 
-const CHECKED: [&str; 4] = ["levels", "tasks", "costs", "performers"];
+/// A table whose keys are known to be among those allowed.
+pub(super) struct Record<'p, 'a> {
+    parser: &'p Parser<'p>,
+    section: &'p str,
+    table: &'p DeTable<'a>,
+    /// The table as a whole, for errors.
+    pub value: &'p Value<'a>,
+}
 
-/// The sections for which there is no analysis.
-const UNCHECKED: [(&str, Shape); 13] = [
-    ("derive_task_levels", Shape::Switch),
-    ("resource", Shape::Records(&["name", "acquire", "release", "capacity", "isolate"])),
-    ("clearances", Shape::ByName),
-    ("data", Shape::ByName),
-    ("readers", Shape::ByName),
-    ("separate", Shape::Records(&["tasks"])),
-    ("bind", Shape::Records(&["tasks"])),
-    ("wall", Shape::Records(&["data"])),
-    ("secret", Shape::Records(&["task", "from"])),
-    ("durations", Shape::ByName),
-    ("repeats", Shape::ByName),
-    ("deadline", Shape::Records(&["from", "to", "within"])),
-    ("access", Shape::RecordsByName(&["reads", "writes"])),
-];
+impl<'a> Record<'_, 'a> {
+    pub fn get(&self, key: &str) -> Option<&Value<'a>> {
+        self.table.get(key)
+    }
 
-impl PolicyFile {
-    /// Parses a policy file.
-    pub fn parse(bytes: &[u8]) -> Result<Self, Diagnostic> {
-        let text = text::decode(bytes.to_vec())?;
-        let parser = Parser { locator: Locator::new(&text) };
-        let root = DeTable::parse(&text).map_err(|error| parser.syntax(&text, &error))?.into_inner();
-        parser.file(&root)
+    pub fn required(&self, key: &str) -> Result<&Value<'a>, Diagnostic> {
+        let missing =
+            || self.parser.error(self.value, format!("this `{}` lacks the key `{key}`", self.section));
+        self.get(key).ok_or_else(missing)
+    }
+
+    /// The name or the list of names under `key`, of which there must be `least` or more.
+    pub fn names(&self, key: &str, what: &str, least: usize) -> Result<Vec<Name>, Diagnostic> {
+        if least == 0 && self.get(key).is_none() {
+            return Ok(Vec::new());
+        }
+        let value = self.required(key)?;
+        let names = self.parser.names(value, what)?;
+        if names.len() < least {
+            let least = if least == 1 { "one name".to_owned() } else { format!("{least} names") };
+            return Err(self.parser.error(value, format!("`{key}` needs at least {least}")));
+        }
+        Ok(names)
     }
 }
 
-struct Parser<'a> {
-    locator: Locator<'a>,
-}
+impl<'a> Parser<'a> {
+    /// Parses `text`, which may have only these `sections`.
+    pub fn new(text: &'a str, sections: &[&str]) -> Result<Self, Diagnostic> {
+        let mut parser = Self { locator: Locator::new(text), root: DeTable::default() };
+        parser.root = DeTable::parse(text).map_err(|error| parser.syntax(text, &error))?.into_inner();
+        parser.only_keys(&parser.root, sections, "a policy")?;
+        Ok(parser)
+    }
 
-impl Parser<'_> {
-    fn file(&self, root: &DeTable<'_>) -> Result<PolicyFile, Diagnostic> {
-        let sections: Vec<_> = CHECKED.into_iter().chain(UNCHECKED.map(|(section, _)| section)).collect();
-        self.only_keys(root, &sections, "a policy")?;
-        let declared = root.get("levels").map(|levels| self.lattice(levels)).transpose()?;
-        let lattice = declared.clone().unwrap_or_default();
-        let mut labels: HashMap<_, _> =
-            lattice.levels().map(|level| (fold(lattice.name(level)), Label::Level(level))).collect();
-        labels.insert(DECLASSIFY.into(), Label::Declassify);
-
-        let mut file = PolicyFile {
-            lattice: declared,
-            tasks: self.section(root, "tasks", |value| self.label(value, &labels, &lattice))?,
-            costs: self.section(root, "costs", |value| self.cost(value))?,
-            performers: self.section(root, "performers", |value| self.names(value, "a task's name"))?,
-            unchecked_sections: Vec::new(),
-        };
-        for (section, shape) in UNCHECKED {
-            if let Some(value) = root.get(section)
-                && self.asks_anything(section, shape, value)?
-            {
-                file.unchecked_sections.push(section);
-            }
-        }
-        Ok(file)
+    pub fn get(&self, section: &str) -> Option<&Value<'a>> {
+        self.root.get(section)
     }
 
     /// The entries of a table from names to values, in the order of the file.
-    fn section<T>(
+    pub fn section<T>(
         &self,
-        root: &DeTable<'_>,
         section: &str,
         read: impl Fn(&Value<'_>) -> Result<T, Diagnostic>,
     ) -> Result<Vec<(Name, T)>, Diagnostic> {
-        let Some(table) = root.get(section) else { return Ok(Vec::new()) };
+        let Some(table) = self.get(section) else { return Ok(Vec::new()) };
         let mut entries: Vec<_> = self.table(table, &format!("a section [{section}]"))?.iter().collect();
         entries.sort_by_key(|(key, _)| key.span().start);
         let entry = |(key, value): (&Spanned<_>, &Value<'_>)| {
             let text: &std::borrow::Cow<'_, str> = key.get_ref();
             let value = read(value).map_err(|error| match value.get_ref() {
-                DeValue::Table(_) => error.with_help("put a name that holds a dot in quotes"),
+                DeValue::Table(_) if error.help.is_none() && error.message.ends_with("table") => {
+                    error.with_help("put a name that holds a dot in quotes")
+                }
                 _ if text == "levels" || text == "derive_task_levels" => {
                     error.with_help(format!("`{text}` belongs above the first section"))
                 }
@@ -108,85 +89,54 @@ impl Parser<'_> {
         entries.into_iter().map(entry).collect()
     }
 
-    fn lattice(&self, value: &Value<'_>) -> Result<Lattice, Diagnostic> {
-        const HELP: &str = "write the levels from the lowest up, as in [\"public < internal < secret\"]";
-        // Levels match as labels do, so the first spelling of each stands for all.
-        let mut spellings = HashMap::new();
-        let mut chains = Vec::new();
-        for chain in self.names(value, "a chain of levels")? {
-            let mut levels = Vec::new();
-            for level in chain.text.split('<') {
-                let folded = fold(level);
-                if folded.is_empty() || folded == DECLASSIFY || folded.contains(['>', '=', ',']) {
-                    let message = format!("{} cannot be the name of a level", quoted(level.trim()));
-                    return Err(Diagnostic { message, position: chain.position, help: Some(HELP.into()) });
-                }
-                levels.push(spellings.entry(folded).or_insert_with(|| collapse(level)).clone());
-            }
-            chains.push(levels);
-        }
-        let chains: Vec<Vec<_>> =
-            chains.iter().map(|chain| chain.iter().map(String::as_str).collect()).collect();
-        Lattice::from_chains(&chains).map_err(|error| {
-            let diagnostic = self.error(value, error.to_string());
-            let is_unordered = chains.iter().all(|chain| chain.len() < 2);
-            if is_unordered || matches!(error, LatticeError::Cycle(_)) {
-                diagnostic.with_help(HELP)
-            } else {
-                diagnostic
-            }
-        })
-    }
-
-    fn label(
+    /// The tables `[[section]]`, which may have only these `keys`.
+    pub fn records<T>(
         &self,
-        value: &Value<'_>,
-        labels: &HashMap<String, Label>,
-        lattice: &Lattice,
-    ) -> Result<Label, Diagnostic> {
-        let text = self.string(value, "a level or \"declassify\"")?;
-        labels.get(&fold(text)).copied().ok_or_else(|| Diagnostic {
-            help: nearest(text, lattice.levels().map(|level| lattice.name(level)).chain([DECLASSIFY])),
-            ..self.error(value, format!("no level is called {}", quoted(text)))
-        })
+        section: &str,
+        keys: &[&str],
+        read: impl Fn(&Record<'_, '_>) -> Result<T, Diagnostic>,
+    ) -> Result<Vec<T>, Diagnostic> {
+        let Some(value) = self.get(section) else { return Ok(Vec::new()) };
+        let Some(records) = value.get_ref().as_array() else {
+            return Err(self.expected(value, &format!("[[{section}]], with two pairs of brackets")));
+        };
+        records.iter().map(|record| read(&self.record(section, keys, record)?)).collect()
     }
 
-    fn cost(&self, value: &Value<'_>) -> Result<Cost, Diagnostic> {
-        let amount = match value.get_ref() {
-            DeValue::Integer(number) => {
-                i64::from_str_radix(number.as_str(), number.radix()).ok().map(|n| n as f64)
-            }
-            DeValue::Float(number) => number.as_str().parse().ok(),
-            _ => return Err(self.expected(value, "a number without quotes or unit")),
-        };
-        amount.and_then(Cost::new).ok_or_else(|| {
-            self.error(value, format!("a cost must be a number from -{0} to {0}", Cost::MAX_AMOUNT))
-        })
+    pub fn record<'p, 'v>(
+        &'p self,
+        section: &'p str,
+        keys: &[&str],
+        value: &'p Value<'v>,
+    ) -> Result<Record<'p, 'v>, Diagnostic> {
+        let table = self.table(value, &format!("a table with the keys {}", keys.join(", ")))?;
+        self.only_keys(table, keys, &format!("`{section}`"))?;
+        Ok(Record { parser: self, section, table, value })
+    }
+
+    pub fn switch(&self, value: &Value<'_>) -> Result<bool, Diagnostic> {
+        value.get_ref().as_bool().ok_or_else(|| self.expected(value, "true or false"))
+    }
+
+    /// A whole number within `range`.
+    pub fn count(&self, value: &Value<'_>, range: std::ops::RangeInclusive<u32>) -> Result<u32, Diagnostic> {
+        let what = format!("a whole number from {} to {}", range.start(), range.end());
+        let number = value.get_ref().as_integer().ok_or_else(|| self.expected(value, &what))?;
+        let number = u32::from_str_radix(number.as_str(), number.radix()).ok();
+        number
+            .filter(|number| range.contains(number))
+            .ok_or_else(|| self.error(value, format!("expected {what}")))
+    }
+
+    /// One name.
+    pub fn one_name(&self, value: &Value<'_>, what: &str) -> Result<Name, Diagnostic> {
+        Ok(self.name(self.string(value, what)?, value))
     }
 
     /// A string or a list of strings.
-    fn names(&self, value: &Value<'_>, what: &str) -> Result<Vec<Name>, Diagnostic> {
+    pub fn names(&self, value: &Value<'_>, what: &str) -> Result<Vec<Name>, Diagnostic> {
         let items = value.get_ref().as_array().map_or(std::slice::from_ref(value), |items| items);
-        items.iter().map(|item| Ok(self.name(self.string(item, what)?, item))).collect()
-    }
-
-    fn asks_anything(&self, section: &str, shape: Shape, value: &Value<'_>) -> Result<bool, Diagnostic> {
-        let as_table = || self.table(value, &format!("a section [{section}]"));
-        let (records, keys): (Vec<_>, _) = match (shape, value.get_ref()) {
-            (Shape::Switch, DeValue::Boolean(on)) => return Ok(*on),
-            (Shape::Switch, _) => return Err(self.expected(value, "true or false")),
-            (Shape::ByName, _) => return Ok(!as_table()?.is_empty()),
-            (Shape::RecordsByName(keys), _) => (as_table()?.values().collect(), keys),
-            (Shape::Records(keys), DeValue::Array(records)) => (records.iter().collect(), keys),
-            (Shape::Records(_), _) => {
-                return Err(self.expected(value, &format!("[[{section}]], with two pairs of brackets")));
-            }
-        };
-        for record in &records {
-            let table = self.table(record, &format!("a table with the keys {}", keys.join(", ")))?;
-            self.only_keys(table, keys, &format!("`{section}`"))?;
-        }
-        Ok(!records.is_empty())
+        items.iter().map(|item| self.one_name(item, what)).collect()
     }
 
     fn only_keys(&self, table: &DeTable<'_>, known: &[&str], owner: &str) -> Result<(), Diagnostic> {
@@ -202,7 +152,7 @@ impl Parser<'_> {
         value.get_ref().as_table().ok_or_else(|| self.expected(value, what))
     }
 
-    fn string<'v>(&self, value: &'v Value<'_>, what: &str) -> Result<&'v str, Diagnostic> {
+    pub fn string<'v>(&self, value: &'v Value<'_>, what: &str) -> Result<&'v str, Diagnostic> {
         value.get_ref().as_str().ok_or_else(|| self.expected(value, &format!("{what} in quotes")))
     }
 
@@ -210,11 +160,11 @@ impl Parser<'_> {
         Name { text: text.to_owned(), position: Some(self.locator.position(at.span().start)) }
     }
 
-    fn expected(&self, value: &Value<'_>, what: &str) -> Diagnostic {
+    pub fn expected(&self, value: &Value<'_>, what: &str) -> Diagnostic {
         self.error(value, format!("expected {what}, but found this {}", value.get_ref().type_str()))
     }
 
-    fn error<T>(&self, at: &Spanned<T>, message: String) -> Diagnostic {
+    pub fn error<T>(&self, at: &Spanned<T>, message: String) -> Diagnostic {
         self.locator.error(at.span().start, message)
     }
 

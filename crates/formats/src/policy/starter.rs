@@ -5,7 +5,7 @@ use std::fmt::Write as _;
 use flowproof_model::{Element, Preset, Workflow};
 use hashbrown::HashSet;
 
-use super::directory::{Directory, Target};
+use super::directory::{Directory, Kind, Target};
 use super::{DECLASSIFY, collapse};
 use crate::names::quoted;
 
@@ -59,7 +59,9 @@ pub fn starter(workflow: &Workflow, model_name: &str) -> String {
 
 /// The label of `element` as a key. Where that is ambiguous, its id, with the label as a remark.
 fn key(directory: &Directory<'_>, target: Target, element: &Element) -> Option<(String, String)> {
-    let leads_there = |name: &str| directory.lookup(name).is_some_and(|found| found.contains(&target));
+    let leads_there = |name: &str| {
+        directory.lookup(name, &[Kind::Task, Kind::Party]).is_some_and(|found| found.contains(&target))
+    };
     let label = collapse(element.label());
     if leads_there(&label) {
         return Some((toml_string(&label), String::new()));

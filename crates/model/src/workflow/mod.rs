@@ -132,4 +132,29 @@ impl Workflow {
     pub fn place_element(&self, place: PlaceId) -> &Element {
         &self.elements[self.places[place].element]
     }
+
+    /// The source of `party`.
+    pub fn party_element(&self, party: PartyId) -> &Element {
+        &self.elements[self.parties[party].element]
+    }
+
+    /// The source of `item`.
+    pub fn item_element(&self, item: ItemId) -> &Element {
+        &self.elements[self.diagram.items[item].element]
+    }
+
+    /// `party` and those around it, innermost first.
+    pub fn party_and_parents(&self, party: PartyId) -> impl Iterator<Item = PartyId> + Clone + '_ {
+        std::iter::successors(Some(party), |&party| self.parties[party].parent)
+    }
+
+    /// Who performs each task, event and gateway.
+    pub fn performers(&self) -> IdVec<ElementId, Option<PartyId>> {
+        let mut performers = IdVec::filled(self.elements.len(), None);
+        let of_tasks = self.tasks.iter().filter_map(|task| Some((task.element, task.party?)));
+        for (element, party) in self.diagram.members.iter().copied().chain(of_tasks) {
+            performers[element] = Some(party);
+        }
+        performers
+    }
 }

@@ -1,19 +1,6 @@
-//! A policy whose names have been resolved against one workflow.
+//! The price of keeping a task in house.
 
 use std::fmt;
-
-use flowproof_net::IdVec;
-
-use crate::{Lattice, Level, TaskId};
-
-/// What a policy says of one task.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Label {
-    /// The task has this level.
-    Level(Level),
-    /// The task may pass information downwards.
-    Declassify,
-}
 
 /// What keeping a task in house costs beyond outsourcing it, in millionths, so that sums are exact.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -51,35 +38,6 @@ impl fmt::Display for Cost {
         match fraction {
             0 => write!(f, "{sign}{whole}"),
             _ => write!(f, "{sign}{whole}.{}", format!("{fraction:06}").trim_end_matches('0')),
-        }
-    }
-}
-
-/// The requirements on one workflow.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Policy {
-    /// The security levels.
-    pub lattice: Lattice,
-    /// The labels, from the model file, the policy file and the command line. Any task may have none.
-    pub labels: IdVec<TaskId, Option<Label>>,
-    /// The cost of keeping each task in house.
-    pub costs: IdVec<TaskId, Cost>,
-    /// Sections of the policy file that ask for an analysis which this version lacks, by their key, such as
-    /// `secret`. They make a verdict "unknown".
-    pub unchecked_sections: Vec<&'static str>,
-    /// What had to be decided to combine the sources of labels, in the user's words.
-    pub assumptions: Vec<String>,
-}
-
-impl Policy {
-    /// The policy that asks nothing of a workflow with this many tasks.
-    pub fn empty(tasks: usize) -> Self {
-        Self {
-            lattice: Lattice::default(),
-            labels: IdVec::filled(tasks, None),
-            costs: IdVec::filled(tasks, Cost::DEFAULT),
-            unchecked_sections: Vec::new(),
-            assumptions: Vec::new(),
         }
     }
 }

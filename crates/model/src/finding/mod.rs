@@ -1,8 +1,11 @@
 //! What the analyses find.
 
-use flowproof_net::{PlaceId, Run, TransitionId};
+mod interference;
 
-use crate::{ElementId, TaskId};
+use flowproof_net::Run;
+
+use crate::ElementId;
+pub use interference::{Influence, Leak, Link, Triple};
 
 /// The answer to everything that was asked of one model. Of several answers the greatest counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -81,8 +84,17 @@ pub struct Finding {
     pub elements: Vec<ElementId>,
     /// A run that shows it, replayed on the workflow's net.
     pub witness: Witness,
-    /// The details of an [`Rule::Interference`].
-    pub leak: Option<Leak>,
+    /// What only its rule has to say.
+    pub details: Details,
+}
+
+/// The part of a [`Finding`] that depends on its rule.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Details {
+    /// Nothing more, as for the rules of soundness.
+    None,
+    /// For [`Rule::Interference`].
+    Interference(Leak),
 }
 
 /// A run from the start of a case.
@@ -94,71 +106,4 @@ pub struct Witness {
     pub cycle: Run,
     /// A step that was possible after this many steps of the run, and would have prevented what follows.
     pub forgone: Option<(usize, ElementId)>,
-}
-
-/// How a task is revealed to one whose level is not as high.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Leak {
-    /// The task that is revealed.
-    pub high: TaskId,
-    /// The task that reveals it.
-    pub low: TaskId,
-    /// The steps in between, from `high` to `low`.
-    pub chain: Vec<Link>,
-    /// Further pairs of a revealed and a revealing task that have the same cause.
-    pub also: Vec<(TaskId, TaskId)>,
-}
-
-/// One step of the user's model influences another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Link {
-    /// How.
-    pub kind: Influence,
-    /// Where.
-    pub place: ElementId,
-    /// The step that is revealed.
-    pub high: ElementId,
-    /// The step that reveals it.
-    pub low: ElementId,
-}
-
-/// The two ways in which one step can show in another (Busi and Gorrieri).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Influence {
-    /// It makes the other possible.
-    Causal,
-    /// It makes the other impossible.
-    Conflict,
-}
-
-impl Influence {
-    /// Its name in reports.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Causal => "causal",
-            Self::Conflict => "conflict",
-        }
-    }
-}
-
-/// A transition `high` that changes a place which another transition, `low`, depends on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Triple {
-    /// The place.
-    pub place: PlaceId,
-    /// Whether the change is for or against `low`.
-    pub kind: Influence,
-    /// The transition that changes it.
-    pub high: TransitionId,
-    /// The transition that depends on it.
-    pub low: TransitionId,
-    /// Whether `low` depends on it through an inhibitor arc, and not an input arc.
-    pub inhibitor: bool,
-}
-
-impl Triple {
-    /// Whether the change is that `high` adds tokens.
-    pub fn raises(&self) -> bool {
-        (self.kind == Influence::Causal) != self.inhibitor
-    }
 }

@@ -1,0 +1,34 @@
+//! The sections for which there is no analysis. They make a verdict "unknown".
+
+use flowproof_model::Diagnostic;
+
+use super::parse::Parser;
+
+/// Each with the keys of its records, or none if it is a table from names to values.
+const UNCHECKED: &[(&str, &[&str])] = &[
+    ("resource", &["name", "acquire", "release", "capacity", "isolate"]),
+    ("data", &[]),
+    ("readers", &[]),
+    ("separate", &["tasks"]),
+    ("bind", &["tasks"]),
+    ("wall", &["data"]),
+    // Inference.
+    ("secret", &["task", "from"]),
+    // Time.
+    ("durations", &[]),
+    ("repeats", &[]),
+    ("deadline", &["from", "to", "within"]),
+];
+
+/// Those that ask for anything.
+pub(super) fn parse(parser: &Parser<'_>) -> Result<Vec<&'static str>, Diagnostic> {
+    let mut asking = Vec::new();
+    for &(section, keys) in UNCHECKED {
+        let entries = match keys {
+            [] => parser.section(section, |_| Ok(()))?.len(),
+            _ => parser.records(section, keys, |_| Ok(()))?.len(),
+        };
+        asking.extend((entries > 0).then_some(section));
+    }
+    Ok(asking)
+}

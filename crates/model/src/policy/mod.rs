@@ -1,0 +1,58 @@
+//! A policy whose names have been resolved against one workflow.
+
+mod cost;
+mod data;
+mod resource;
+
+use flowproof_net::IdVec;
+
+use crate::{Lattice, Level, TaskId};
+pub use cost::Cost;
+pub use data::{DataPolicy, Duty, DutyKind};
+pub use resource::Resource;
+
+/// What a policy says of one task.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Label {
+    /// The task has this level.
+    Level(Level),
+    /// The task may pass information downwards.
+    Declassify,
+}
+
+/// The requirements on one workflow.
+///
+/// What a policy file says of the process itself, in `[performers]` and `[access]`, becomes part of the workflow.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Policy {
+    /// The security levels.
+    pub lattice: Lattice,
+    /// The labels, from the model file, the policy file and the command line. Any task may have none.
+    pub labels: IdVec<TaskId, Option<Label>>,
+    /// The cost of keeping each task in house.
+    pub costs: IdVec<TaskId, Cost>,
+    /// What cases compete for.
+    pub resources: Vec<Resource>,
+    /// Who may learn which data, and who may do what.
+    pub data: DataPolicy,
+    /// Sections of the policy file that ask for an analysis which this version lacks, by their key, such as
+    /// `secret`. They make a verdict "unknown".
+    pub unchecked_sections: Vec<&'static str>,
+    /// What had to be decided to combine the sources of labels, in the user's words.
+    pub assumptions: Vec<String>,
+}
+
+impl Policy {
+    /// The policy that asks nothing of a workflow with this many tasks.
+    pub fn empty(tasks: usize) -> Self {
+        Self {
+            lattice: Lattice::default(),
+            labels: IdVec::filled(tasks, None),
+            costs: IdVec::filled(tasks, Cost::DEFAULT),
+            resources: Vec::new(),
+            data: DataPolicy::default(),
+            unchecked_sections: Vec::new(),
+            assumptions: Vec::new(),
+        }
+    }
+}
