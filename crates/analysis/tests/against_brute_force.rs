@@ -6,7 +6,7 @@ mod oracle;
 use std::collections::HashSet;
 
 use flowproof_analysis::assessment::Target;
-use flowproof_analysis::triples::Activity;
+use flowproof_analysis::triples::{Activity, by_diagram_alone};
 use flowproof_analysis::{Aspect, AssessOptions, assess, check};
 use flowproof_budget::Budget;
 use flowproof_model::{
@@ -53,14 +53,16 @@ fn each_triple_is_active_exactly_as_defined() {
     for Case { workflow, space, mut rng } in cases(5000, 18, false) {
         let policy = policy(&workflow, Lattice::default(), u8::MAX, &mut rng);
         let assessment = assess(&workflow, &policy, AssessOptions { triples: true }, &Budget::unlimited());
-        for (triple, activity) in assessment.triples.unwrap() {
+        let by_diagram = by_diagram_alone(&workflow, &policy, &Budget::unlimited()).unwrap();
+        let by_diagram = by_diagram.into_iter().filter(|(_, activity)| *activity != Activity::Open);
+        for (triple, activity) in assessment.triples.unwrap().into_iter().chain(by_diagram) {
             let active = is_active(&workflow, &space, &policy, &triple);
             let expected = if active { Activity::Active } else { Activity::Inactive };
             assert_eq!(activity, expected, "{triple:?} {:?}{}", policy.labels, show(&workflow.net));
             seen[usize::from(active)] += 1;
         }
     }
-    assert!(seen.iter().all(|&count| count > 10_000), "too few of one kind: {seen:?}");
+    assert!(seen.iter().all(|&count| count > 20_000), "too few of one kind: {seen:?}");
 }
 
 fn lattice(number: u8) -> Lattice {

@@ -10,6 +10,7 @@ mod net;
 mod rows;
 mod search;
 mod structure;
+pub mod symbolic;
 pub mod termination;
 
 pub use bits::PlaceSet;

@@ -4,6 +4,7 @@ mod random;
 
 use fastrand::Rng;
 use flowproof_budget::Budget;
+use flowproof_net::symbolic::{Set, Space};
 use flowproof_net::termination::{self, Evidence, Limit, Pattern, Reductions, Requirements, Symptom};
 use flowproof_net::{Allowance, Concurrency, Id, Net, Walk, bounded_places, reach, refute, slice};
 use random::{StateSpace, seeds, show};
@@ -74,8 +75,9 @@ fn termination_has_the_same_verdict_under_every_reduction() {
         };
         let holds = ends && !space.markings.iter().any(overflows);
         verdicts[usize::from(holds)] += 1;
-        for (structural, stubborn) in [(false, false), (true, false), (false, true), (true, true)] {
-            let reductions = Reductions { structural, stubborn };
+        for bits in 0..8 {
+            let diagram_after = if bits & 4 == 0 { usize::MAX } else { 0 };
+            let reductions = Reductions { structural: bits & 1 != 0, stubborn: bits & 2 != 0, diagram_after };
             let outcome = termination::check(&net, &requirements, reductions, Allowance::all(&budget));
             let context = || format!("{reductions:?} {requirements:?} {outcome:?}{}", show(&net));
             assert!(outcome.gave_up.is_none() && outcome.holds() == holds, "{}", context());
@@ -188,4 +190,35 @@ fn a_walk_follows_the_firing_rule_and_its_slices_replay() {
         }
     }
     assert!(shortened > 500, "only {shortened} runs got shorter");
+}
+
+#[test]
+fn diagrams_hold_exactly_the_markings_that_they_should() {
+    let budget = Budget::unlimited();
+    for (net, explicit, mut rng) in bounded_nets(1500) {
+        let mut space = Space::explore(&net, |_, step| step, Allowance::all(&budget)).unwrap();
+        let (reachable, goal) = (space.reachable, rng.usize(..explicit.markings.len()));
+        let set_of = |space: &mut Space<'_>, is_in: &dyn Fn(usize) -> bool| {
+            explicit.markings.iter().enumerate().filter(|(state, _)| is_in(*state)).fold(
+                Set::EMPTY,
+                |set, (_, marking)| {
+                    let single = space.forest.single(marking);
+                    space.forest.union(set, single).unwrap()
+                },
+            )
+        };
+        assert_eq!(reachable, set_of(&mut space, &|_| true), "{}", show(&net));
+        assert_eq!(space.dead(), Ok(set_of(&mut space, &|state| explicit.edges[state].is_empty())));
+
+        let end = set_of(&mut space, &|state| state == goal);
+        let can = explicit.can_reach(|marking| *marking == explicit.markings[goal]);
+        let expected = set_of(&mut space, &|state| can[state]);
+        assert_eq!(space.forest.coclosure(end, space.all, reachable), Ok(expected), "{}", show(&net));
+        for t in net.transitions() {
+            let expected = set_of(&mut space, &|state| explicit.after(state, t) == Some(goal));
+            assert_eq!(space.forest.preimage(end, space.steps[t], reachable), Ok(expected), "{}", show(&net));
+        }
+        let (run, _) = space.run_into(end, net.initial(), (space.all, |_| true)).unwrap().unwrap();
+        assert_eq!(net.replay(&run).as_ref(), Ok(&explicit.markings[goal]));
+    }
 }

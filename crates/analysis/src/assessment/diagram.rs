@@ -63,7 +63,8 @@ impl Diagram {
         bounds: &Bounds,
         budget: &Budget,
     ) -> Result<Self, Exhausted> {
-        let groups = Condensation::new(graph);
+        let mut groups = Condensation::new(graph);
+        groups.drop_shortcuts();
         let mut most_nodes = 4096 + 16 * graph.len();
         loop {
             for from_sinks in [false, true] {

@@ -37,6 +37,29 @@ impl Condensation {
         }
     }
 
+    /// Drops each implication that follows from others, so that a node need not remember it.
+    pub fn drop_shortcuts(&mut self) {
+        let order = self.order(false);
+        let mut rank = IdVec::filled(order.len(), 0);
+        order.iter().enumerate().for_each(|(at, &group)| rank[group] = at);
+        let (mut kept, mut reached_from) = (Vec::new(), IdVec::filled(order.len(), None));
+        for from in self.successors.ids() {
+            let mut targets = self.successors[from].to_vec();
+            targets.sort_unstable_by_key(|&to| rank[to]);
+            let last = targets.last().map_or(0, |&to| rank[to]);
+            for to in targets {
+                kept.extend((reached_from[to] != Some(from)).then_some((from, to)));
+                let mut pending = vec![to];
+                while let Some(group) = pending.pop() {
+                    if rank[group] <= last && reached_from[group].replace(from) != Some(from) {
+                        pending.extend(&self.successors[group]);
+                    }
+                }
+            }
+        }
+        self.successors = Rows::grouped(order.len(), kept.into_iter());
+    }
+
     /// A topological order that finishes one branch before it begins the next: reverse postorder from the sources,
     /// or postorder from the sinks. Splits suit the first and many sources the second.
     pub fn order(&self, from_sinks: bool) -> Vec<Group> {

@@ -1,12 +1,13 @@
 //! The order in which the arguments are tried.
 
-use flowproof_budget::Budget;
+use flowproof_budget::{Budget, Exhausted};
 use flowproof_model::{Role, Triple, Workflow};
 use flowproof_net::termination::find_pump;
 use flowproof_net::{
     Allowance, Concurrency, GaveUp, IdVec, Net, PlaceId, Run, TransitionId, bounded_places, reach, refute,
 };
 
+use super::diagram::Survey;
 use super::query::{Queries, Query};
 use super::structure::{Refuter, follows_from_soundness, is_free_choice, is_void_if_safe};
 use super::walks::{Sighting, Walker};
@@ -141,6 +142,7 @@ impl<'a> Decider<'a> {
             self.drop_impossible(&concurrency, &mut pending);
             self.refute_relaxed(&mut refuter, &mut pending)?;
             self.walk(&mut walker, &mut pending, 4 << (2 * round.min(3)))?;
+            self.survey(&open(self), round)?;
             for index in open(self) {
                 self.ask(index, round)?;
             }
@@ -228,6 +230,24 @@ impl<'a> Decider<'a> {
         )?;
         self.settle(pending, []);
         Ok(())
+    }
+
+    /// Gives a diagram about as much time as the queries for `pending` would get.
+    fn survey(&mut self, pending: &[usize], round: u32) -> Result<(), GaveUp> {
+        const FEW: usize = 32;
+        if pending.len() < if round == 0 { FEW } else { 1 } {
+            return Ok(());
+        }
+        let effort = self.allowance(round).markings.saturating_mul(pending.len().max(4));
+        let settled =
+            Survey::new(&self.queries, Allowance::all(self.budget).at_most(effort)).and_then(|mut survey| {
+                self.capacities = survey.capacities.clone();
+                survey.decide(&self.triples, pending, &mut self.activities)
+            });
+        match settled {
+            Err(limit @ GaveUp::Budget(Exhausted::Time(_))) => Err(limit),
+            _ => Ok(()),
+        }
     }
 
     fn settle_capacities(&mut self, pending: &[usize], round: u32) -> Result<(), GaveUp> {

@@ -6,13 +6,15 @@
 //! 1. soundness, where the choice at the place is free ([`structure`]);
 //! 2. random walks, each of which witnesses many triples ([`walks`]);
 //! 3. relaxed reachability, which refutes most of those that are inactive ([`structure`]);
-//! 4. a reachability query for each that is left ([`query`]), with growing effort.
+//! 4. in turns and with growing effort, a decision diagram of all markings ([`diagram`]) and a reachability query
+//!    for each triple that is left ([`query`]).
 //!
 //! On a place that never holds two tokens, a triple is active if `low` can follow (causal) or replace (conflict)
 //! `high` while nothing else changes the place. On any other place it is active if one sequence can fire both with
 //! and without `high`, after which `low` is enabled on one side and held up by the place on the other.
 
 mod decider;
+mod diagram;
 mod query;
 mod structure;
 mod walks;
@@ -22,6 +24,7 @@ use flowproof_model::{Influence, Triple, Workflow};
 use flowproof_net::{IdVec, Net, Run, TransitionId};
 
 pub(crate) use decider::Decider;
+pub use diagram::by_diagram_alone;
 
 /// Whether a potential triple really occurs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -45,16 +45,7 @@ impl Queries<'_> {
             }
             builder.transition(arcs);
         }
-        let mut probe =
-            if triple.kind == Influence::Causal { net.arcs(triple.high) } else { test_of(net, triple.high) };
-        // A reset changes the place only if it finds it in the other state.
-        if net.resets(triple.high).contains(&triple.place) && net.takes(triple.high, triple.place) == 0 {
-            match (triple.raises(), triple.kind) {
-                (true, _) => probe.inhibitors.push(triple.place.into()),
-                (false, Influence::Causal) => probe.inputs.push(triple.place.into()),
-                (false, Influence::Conflict) => read(&mut probe, triple.place.into()),
-            }
-        }
+        let mut probe = probe_on_safe_place(net, triple);
         probe.inputs.push(first.into());
         probe.outputs.push(second.into());
         let mut goal = test_of(net, triple.low);
@@ -114,7 +105,8 @@ impl Queries<'_> {
         builder
     }
 
-    fn capped_arcs(&self, t: TransitionId) -> Arcs {
+    /// The arcs of `t`, which waits while a capped buffer that it fills is full.
+    pub fn capped_arcs(&self, t: TransitionId) -> Arcs {
         let mut arcs = self.net.arcs(t);
         let filled = self.capped.iter().filter(|&&place| self.net.can_increase(t, place));
         arcs.inhibitors.extend(filled.map(|&place| Arc { place, weight: buffers::BOUND }));
@@ -134,6 +126,21 @@ impl Query {
             between: phases.next().unwrap_or_default(),
         }
     }
+}
+
+/// The step that stands for `high`: it fires it for a causal triple, and only tests it for a conflict.
+pub(super) fn probe_on_safe_place(net: &Net, triple: &Triple) -> Arcs {
+    let mut probe =
+        if triple.kind == Influence::Causal { net.arcs(triple.high) } else { test_of(net, triple.high) };
+    // A reset changes the place only if it finds it in the other state.
+    if net.resets(triple.high).contains(&triple.place) && net.takes(triple.high, triple.place) == 0 {
+        match (triple.raises(), triple.kind) {
+            (true, _) => probe.inhibitors.push(triple.place.into()),
+            (false, Influence::Causal) => probe.inputs.push(triple.place.into()),
+            (false, Influence::Conflict) => read(&mut probe, triple.place.into()),
+        }
+    }
+    probe
 }
 
 fn finish(mut builder: NetBuilder, probe: Option<Arcs>, mut goal: Arcs) -> Query {

@@ -19,6 +19,8 @@ pub enum GaveUp {
     Markings(usize),
     /// A place would hold more tokens than can be counted.
     Tokens,
+    /// The net has more than this many places, which is too many for a decision diagram.
+    Places(usize),
 }
 
 impl From<Exhausted> for GaveUp {
@@ -32,6 +34,7 @@ impl fmt::Display for GaveUp {
         match self {
             Self::Budget(limit) => limit.fmt(f),
             Self::Markings(count) => write!(f, "the search was stopped after {count} states"),
+            Self::Places(count) => write!(f, "more than {count} places are left after all reductions"),
             Self::Tokens => write!(f, "a place can hold more than {} tokens", crate::Tokens::MAX - 1),
         }
     }

@@ -36,12 +36,7 @@ pub(super) fn explore(
 ) -> Outcome {
     match Exploration::new(net, requirements, order, allowance) {
         Ok(exploration) => exploration.run(),
-        Err(reason) => Outcome {
-            evidence: Vec::new(),
-            fired: IdVec::filled(net.transitions().len(), false),
-            others_are_dead: false,
-            gave_up: Some(reason),
-        },
+        Err(reason) => Outcome { gave_up: Some(reason), ..Outcome::empty(net) },
     }
 }
 

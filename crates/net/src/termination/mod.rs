@@ -1,8 +1,9 @@
 //! Does every run stay able to end properly, without flooding a place?
 //!
-//! The net is shrunk by structural rules, and what remains is searched with stubborn sets. Runs are lifted back, so
-//! callers see only the net that they gave.
+//! The net is shrunk by structural rules, and what remains is searched with stubborn sets or, if that takes long,
+//! as a decision diagram. Runs are lifted back, so callers see only the net that they gave.
 
+mod diagram;
 mod exploration;
 mod graph;
 mod recipe;
@@ -104,6 +105,11 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    fn empty(net: &Net) -> Self {
+        let fired = IdVec::filled(net.transitions().len(), false);
+        Self { evidence: Vec::new(), fired, others_are_dead: false, gave_up: None }
+    }
+
     /// Whether the net provably meets the requirements.
     pub fn holds(&self) -> bool {
         self.gave_up.is_none()
@@ -118,11 +124,13 @@ pub struct Reductions {
     pub structural: bool,
     /// Search with stubborn sets.
     pub stubborn: bool,
+    /// After how many markings a decision diagram is tried. The two then take turns, with growing effort.
+    pub diagram_after: usize,
 }
 
 impl Default for Reductions {
     fn default() -> Self {
-        Self { structural: true, stubborn: true }
+        Self { structural: true, stubborn: true, diagram_after: 4096 }
     }
 }
 
@@ -134,19 +142,44 @@ pub fn check(
     allowance: Allowance<'_>,
 ) -> Outcome {
     let order = if reductions.stubborn { Order::Stubborn } else { Order::Every };
+    let effort = reductions.diagram_after;
     let outcome = if reductions.structural {
         let reduced = reduction::reduce(net, requirements);
-        reduced.recipes.lift(net, explore(&reduced.net, &reduced.requirements, order, allowance))
+        reduced.recipes.lift(net, in_turns(&reduced.net, &reduced.requirements, order, effort, allowance))
     } else {
-        explore(net, requirements, order, allowance)
+        in_turns(net, requirements, order, effort, allowance)
     };
     // The reductions keep the way to dead markings. If a final marking may be alive, a net that cannot reach a
     // dead one can still be fine, and only the full state space tells.
     let trapped = outcome.evidence.iter().any(|found| found.symptom == Symptom::Livelock);
     if trapped && !requirements.finals_are_dead(net) {
-        return explore(net, requirements, Order::EveryToLiveFinals, allowance);
+        return in_turns(net, requirements, Order::EveryToLiveFinals, effort, allowance);
     }
     outcome
+}
+
+/// Either method can be exponentially better than the other, and nothing tells beforehand which.
+fn in_turns(
+    net: &Net,
+    requirements: &Requirements,
+    order: Order,
+    mut effort: usize,
+    allowance: Allowance<'_>,
+) -> Outcome {
+    const GROWTH: usize = 16;
+    const LEAST_FOR_DIAGRAM: usize = 16_384;
+    loop {
+        let outcome = explore(net, requirements, order, allowance.at_most(effort));
+        if !matches!(outcome.gave_up, Some(GaveUp::Markings(_))) {
+            return outcome;
+        }
+        match diagram::decide(net, requirements, order, allowance.at_most(effort.max(LEAST_FOR_DIAGRAM))) {
+            Ok(outcome) => return outcome,
+            Err(_) if effort >= allowance.markings => return outcome,
+            Err(GaveUp::Markings(_)) => effort = effort.max(1).saturating_mul(GROWTH),
+            Err(_) => return explore(net, requirements, order, allowance),
+        }
+    }
 }
 
 /// Looks briefly for a pump in a net whose places are all meant to be bounded.
