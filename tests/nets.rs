@@ -150,8 +150,9 @@ fn a_limit_ends_in_unknown() {
 fn choices_that_are_remembered_are_not_enumerated() {
     let folder = Folder::with(&[("net.lola", &remembered_choices(40))]);
     assert_eq!(folder.run("check net.lola --format json").json()["sound"], true);
-    // Each pair of alternatives is one group: the groups before the meeting, then those after it.
-    assert_eq!(folder.run("assess net.lola --format json").json()["valid"], ((1u64 << 41) + 2).to_string());
+    // With a low meeting the 80 later steps are free, and with a high one the 40 choices before it.
+    let valid = (1u128 << 80) + 1 + (1 << 40) + 1;
+    assert_eq!(folder.run("assess net.lola --format json").json()["valid"], valid.to_string());
 }
 
 #[test]
