@@ -10,6 +10,7 @@ mod directory;
 mod levels;
 mod parse;
 mod resources;
+mod secrets;
 mod spread;
 mod starter;
 mod tasks;
@@ -55,6 +56,7 @@ pub struct PolicyFile {
     derive: derive::Derive,
     resources: resources::Resources,
     data: data::Data,
+    secrets: secrets::Secrets,
     unchecked_sections: Vec<&'static str>,
 }
 
@@ -71,6 +73,7 @@ impl PolicyFile {
             tasks: tasks::Tasks::parse(&parser, &levels)?,
             derive: derive::Derive::parse(&parser, &data)?,
             resources: resources::Resources::parse(&parser)?,
+            secrets: secrets::Secrets::parse(&parser)?,
             unchecked_sections: unchecked::parse(&parser)?,
             data,
             lattice,
@@ -93,6 +96,7 @@ impl PolicyFile {
         self.derive.resolve(workflow, &mut policy)?;
         tasks::add_presets(&directory, &mut policy);
         self.resources.resolve(&directory, &mut policy)?;
+        self.secrets.resolve(&directory, &mut policy)?;
         Ok(policy)
     }
 }

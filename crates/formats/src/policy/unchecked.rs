@@ -13,7 +13,7 @@ const UNCHECKED: &[(&str, &[&str])] = &[
     ("bind", &["tasks"]),
     ("wall", &["data"]),
     // Inference.
-    ("secret", &["task", "from"]),
+    ("secret", &["task", "from", "accept"]),
     // Time.
     ("durations", &[]),
     ("repeats", &[]),

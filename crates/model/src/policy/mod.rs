@@ -3,6 +3,7 @@
 mod cost;
 mod data;
 mod resource;
+mod secret;
 
 use flowproof_net::IdVec;
 
@@ -10,6 +11,7 @@ use crate::{Lattice, Level, TaskId};
 pub use cost::Cost;
 pub use data::{DataPolicy, Duty, DutyKind};
 pub use resource::Resource;
+pub use secret::{Acceptance, Channel, Observer, Secret};
 
 /// What a policy says of one task.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,6 +37,8 @@ pub struct Policy {
     pub resources: Vec<Resource>,
     /// Who may learn which data, and who may do what.
     pub data: DataPolicy,
+    /// What observers must not infer.
+    pub secrets: Vec<Secret>,
     /// Sections of the policy file that ask for an analysis which this version lacks, by their key, such as
     /// `secret`. They make a verdict "unknown".
     pub unchecked_sections: Vec<&'static str>,
@@ -51,6 +55,7 @@ impl Policy {
             costs: IdVec::filled(tasks, Cost::DEFAULT),
             resources: Vec::new(),
             data: DataPolicy::default(),
+            secrets: Vec::new(),
             unchecked_sections: Vec::new(),
             assumptions: Vec::new(),
         }

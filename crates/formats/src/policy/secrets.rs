@@ -1,0 +1,82 @@
+//! `[[secret]]`, with the disclosures that it accepts.
+
+use flowproof_model::{Acceptance, Channel, Diagnostic, Observer, Policy, Secret};
+
+use super::directory::{Directory, Kind, Target};
+use super::parse::{Parser, Value};
+use super::{Name, ResolveError, collapse, fold};
+use crate::names::{nearest, quoted};
+
+/// What `step` says for the end of the case, unless something in the model has that name.
+const END: &str = "end of case";
+
+#[derive(Debug, Default)]
+pub(super) struct Secrets(Vec<Declared>);
+
+#[derive(Debug)]
+struct Declared {
+    task: Name,
+    from: Vec<Name>,
+    accepted: Vec<(Name, Option<Channel>, String)>,
+}
+
+impl Secrets {
+    pub fn parse(parser: &Parser<'_>) -> Result<Self, Diagnostic> {
+        let secrets = parser.records("secret", &["task", "from", "accept"], |record| {
+            let accepted = match record.get("accept") {
+                None => &[][..],
+                Some(value) => value.get_ref().as_array().map_or(std::slice::from_ref(value), |all| all),
+            };
+            Ok(Declared {
+                task: parser
+                    .one_name(record.required("task")?, "the name of a task, an event or a branch")?,
+                from: record.names("from", "the name of a party or a task", 1)?,
+                accepted: accepted.iter().map(|value| acceptance(parser, value)).collect::<Result<_, _>>()?,
+            })
+        })?;
+        Ok(Self(secrets))
+    }
+
+    pub fn resolve(&self, directory: &Directory<'_>, policy: &mut Policy) -> Result<(), ResolveError> {
+        const SECRET: &[Kind] = &[Kind::Task, Kind::Event, Kind::Branch, Kind::Subprocess];
+        const OBSERVER: &[Kind] = &[Kind::Party, Kind::Task, Kind::Event];
+        for Declared { task, from, accepted } in &self.0 {
+            let elements = directory.elements(std::slice::from_ref(task), SECRET)?;
+            let mut observer = Observer::default();
+            for name in from {
+                for target in directory.find(name, OBSERVER)? {
+                    match target {
+                        Target::Party(party) => observer.parties.push(party),
+                        step => observer.steps.push(directory.element(step)),
+                    }
+                }
+            }
+            let acceptance = |(name, channel, reason): &(Name, _, String)| {
+                let is_end = fold(&name.text) == END && !directory.knows(&name.text, Kind::STEPS);
+                let step =
+                    directory.elements(if is_end { &[] } else { std::slice::from_ref(name) }, Kind::STEPS)?;
+                Ok(Acceptance { step, channel: *channel, reason: reason.clone() })
+            };
+            let accepted = accepted.iter().map(acceptance).collect::<Result<_, _>>()?;
+            policy.secrets.push(Secret { elements, observer, accepted, position: task.position });
+        }
+        Ok(())
+    }
+}
+
+fn acceptance(parser: &Parser<'_>, value: &Value<'_>) -> Result<(Name, Option<Channel>, String), Diagnostic> {
+    let record = parser.record("secret.accept", &["step", "channel", "reason"], value)?;
+    let step = parser.one_name(record.required("step")?, "the name of a step")?;
+    let reason = collapse(parser.string(record.required("reason")?, "a reason")?);
+    if reason.is_empty() {
+        return Err(parser.error(value, "a disclosure is accepted only with a reason".into()));
+    }
+    let channel = |value: &Value<'_>| {
+        let name = parser.string(value, "a channel")?;
+        Channel::ALL.into_iter().find(|channel| channel.name() == fold(name)).ok_or_else(|| Diagnostic {
+            help: nearest(name, Channel::ALL.map(Channel::name).into_iter()),
+            ..parser.error(value, format!("{} is not choice, contention, data or timing", quoted(name)))
+        })
+    };
+    Ok((step, record.get("channel").map(channel).transpose()?, reason))
+}
