@@ -4,10 +4,12 @@ mod diagnostic;
 mod finding;
 mod lattice;
 mod policy;
+mod time;
 mod workflow;
 
 pub use diagnostic::{Diagnostic, Position};
 pub use finding::*;
 pub use lattice::{Lattice, LatticeError, Level};
 pub use policy::*;
+pub use time::*;
 pub use workflow::*;
