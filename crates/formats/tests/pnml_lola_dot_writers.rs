@@ -85,6 +85,7 @@ fn random_workflow(random: &mut Rng, is_plain: bool) -> Workflow {
                 element: maybe(random, elements),
                 task: maybe(random, tasks),
                 leads_to: (0..2).filter_map(|_| maybe(random, tasks)).collect(),
+                tempo: Default::default(),
             })
             .collect(),
         tasks: (0..tasks)
@@ -191,7 +192,12 @@ fn what_a_format_cannot_hold_is_named() {
     let mut net = workflow.net.to_builder();
     net.transition(Arcs { resets: workflow.net.places().collect(), ..Arcs::default() });
     workflow.net = net.build();
-    workflow.transitions.push(Transition { element: None, task: None, leads_to: Vec::new() });
+    workflow.transitions.push(Transition {
+        element: None,
+        task: None,
+        leads_to: Vec::new(),
+        tempo: Default::default(),
+    });
     assert!(lola::write(&workflow, &policy(&workflow, "")).unwrap_err().message.contains("no reset arcs"));
 }
 

@@ -50,6 +50,7 @@ fn workflow(net: Net, shared: bool, rng: &mut Rng) -> Workflow {
                     element: Some(element(id, ElementKind::SilentStep)),
                     task: None,
                     leads_to: Vec::new(),
+                    tempo: Default::default(),
                 };
             }
             1 => TaskId::from_index(rng.usize(..tasks.len())),
@@ -60,7 +61,12 @@ fn workflow(net: Net, shared: bool, rng: &mut Rng) -> Workflow {
                 preset: None,
             }),
         };
-        Transition { element: Some(tasks[task].element), task: Some(task), leads_to: Vec::new() }
+        Transition {
+            element: Some(tasks[task].element),
+            task: Some(task),
+            leads_to: Vec::new(),
+            tempo: Default::default(),
+        }
     };
     let transitions = net.transitions().map(transition).collect();
     let (parties, assumptions, diagram) = Default::default();

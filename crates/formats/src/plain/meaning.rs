@@ -158,6 +158,7 @@ pub(super) fn apply(workflow: &mut Workflow, record: Node<'_>) -> Result<(), Dia
                     element: optional(node, "element", elements)?,
                     task: optional(node, "task", tasks)?,
                     leads_to: leads_to.map(|text| number(node, text, tasks)).collect::<Result<_, _>>()?,
+                    tempo: Default::default(),
                 });
             }
             "pacing" => workflow

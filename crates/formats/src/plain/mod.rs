@@ -47,7 +47,12 @@ impl PlainNet {
     }
 
     pub fn transition(&mut self, element: ElementId, task: Option<TaskId>, arcs: Arcs) {
-        self.transitions.push(Transition { element: Some(element), task, leads_to: Vec::new() });
+        self.transitions.push(Transition {
+            element: Some(element),
+            task,
+            leads_to: Vec::new(),
+            tempo: Default::default(),
+        });
         self.net.transition(arcs);
     }
 

@@ -8,7 +8,7 @@ mod broadcast;
 mod handlers;
 mod step;
 
-use flowproof_model::{Diagnostic, ElementId, Place, Role, Transition};
+use flowproof_model::{Diagnostic, ElementId, Place, Role, Tempo, Transition};
 use flowproof_net::{Arc, Arcs, Id, IdVec, Net, NetBuilder, PlaceId, TransitionId, id_type};
 
 pub(crate) use broadcast::SignalId;
@@ -168,7 +168,20 @@ impl Builder {
             }
             let t = self.net.transition(arcs);
             pacing.extend(step.paced_by().map(|place| (t, place)));
-            transitions.push(Transition { element: step.element, task: step.task, leads_to: step.leads_to });
+            let tempo = match step.links[..] {
+                [Link::Take(running), Link::Complete(_), ..]
+                    if step.tempo == Tempo::Usual && step.element.is_none() =>
+                {
+                    Tempo::Leaves(self.places[running].element)
+                }
+                _ => step.tempo,
+            };
+            transitions.push(Transition {
+                element: step.element,
+                task: step.task,
+                leads_to: step.leads_to,
+                tempo,
+            });
         }
         pacing.sort_unstable();
         Ok(Built { net: self.net.build(), places: self.places, transitions, pacing })

@@ -1,6 +1,6 @@
 //! Transitions, and parts of them, in the terms of scopes.
 
-use flowproof_model::{ElementId, TaskId};
+use flowproof_model::{ElementId, TaskId, Tempo};
 use flowproof_net::{PlaceId, Tokens};
 use smallvec::SmallVec;
 
@@ -39,6 +39,7 @@ pub(crate) struct Step {
     pub leads_to: Vec<TaskId>,
     /// Whether it waits for nothing but the one token that it takes, and takes no time.
     pub instant: bool,
+    pub tempo: Tempo,
 }
 
 impl Step {
@@ -90,11 +91,18 @@ impl Step {
         Self { instant: true, ..self }
     }
 
-    /// Both in one transition. Where both name an element or a task, this one's stands.
+    pub fn timed(self, tempo: Tempo) -> Self {
+        Self { tempo, ..self }
+    }
+
+    /// Both in one transition. Where both name an element, a task or a tempo, this one's stands.
     pub fn and(mut self, other: &Self) -> Self {
         self.links.extend_from_slice(&other.links);
         self.element = self.element.or(other.element);
         self.task = self.task.or(other.task);
+        if self.tempo == Tempo::Usual {
+            self.tempo = other.tempo.clone();
+        }
         self.leads_to.extend_from_slice(&other.leads_to);
         self
     }

@@ -2,11 +2,13 @@
 
 mod diagram;
 mod element;
+mod tempo;
 
 use flowproof_net::{IdVec, Marking, Net, PlaceId, TransitionId, id_type};
 
 pub use diagram::{Access, AccessMode, DataItem, Diagram, Flow, ItemId, Schedule, Timer};
 pub use element::{Element, ElementId, ElementKind};
+pub use tempo::Tempo;
 
 id_type!(
     /// A [`Task`] of a workflow.
@@ -87,6 +89,8 @@ pub struct Transition {
     pub task: Option<TaskId>,
     /// For the branch of a decision: the first tasks on that branch, whose label it shares.
     pub leads_to: Vec<TaskId>,
+    /// How it behaves in time.
+    pub tempo: Tempo,
 }
 
 /// A step that a user can name and label.

@@ -1,6 +1,6 @@
 //! Tasks, subprocesses and calls, with their loops and instances.
 
-use flowproof_model::Role;
+use flowproof_model::{Role, Tempo};
 use flowproof_net::PlaceId;
 
 use super::catching::Host;
@@ -44,7 +44,8 @@ impl Translator<'_> {
             // Most tasks need no scope: the token on their input says that they run.
             let host = Host { waiting: input, region: None };
             self.arm_boundaries(level, site, host)?;
-            self.complete_task(id, &Step::taking(input).and(&exit))?;
+            let tempo = if races && !self.triggers.has_sender(id) { Tempo::Awaited } else { Tempo::Usual };
+            self.complete_task(id, &Step::taking(input).timed(tempo).and(&exit))?;
         } else {
             let scope = self.net.scope(region, node.element);
             let host = Host { waiting: scope.running, region: Some(scope.region) };
@@ -55,7 +56,8 @@ impl Translator<'_> {
                 // The message is only looked at here, and taken when the activity gets to it.
                 for receipt in self.receipts(id)? {
                     let arrived = receipt.sources().map(Link::Read).fold(entry.clone(), Step::with);
-                    self.net.add(arrived);
+                    let tempo = if self.triggers.has_sender(id) { Tempo::Usual } else { Tempo::Awaited };
+                    self.net.add(arrived.timed(tempo));
                 }
             } else {
                 self.net.add(entry.instant());
@@ -97,8 +99,9 @@ impl Translator<'_> {
             return self.instances(id, scope, repeat, context);
         }
         let (entry, tickets) = self.tickets(id, scope, repeat.least, repeat.most);
-        for ticket in &tickets {
-            self.complete_task(id, ticket)?;
+        let tempo = if repeat.concurrent { batch(&tickets) } else { Tempo::Usual };
+        for ticket in tickets {
+            self.complete_task(id, &ticket.timed(tempo.clone()))?;
         }
         Ok(Work { entry, completed: Vec::new() })
     }
@@ -121,10 +124,13 @@ impl Translator<'_> {
                 entry = entry.with(Link::Give(left, most - least));
                 (ticket, close) = (ticket.take(left), close.with(Link::Clear(left)));
             }
+            // Another round of a task is decided when the last is over. Instances side by side are decided at once.
+            let repeats = self.graph.nodes[id].repeat.is_some_and(|repeat| !repeat.concurrent);
+            let tempo = if repeats && !self.is_one_step(id) { Tempo::Lapse } else { Tempo::Usual };
             // The instances that are due go first, which spares the search the other orders.
             let due = tickets.iter().flat_map(Step::sources).map(Link::PaceUntilEmpty);
             let ticket = due.clone().fold(ticket, Step::with);
-            self.net.add(due.fold(close, Step::with));
+            self.net.add(due.fold(close, Step::with).timed(tempo));
             tickets.push(ticket);
         }
         (entry, tickets)
@@ -148,11 +154,12 @@ impl Translator<'_> {
                 true => Scope::occupy(&slots, index),
                 false => Step::giving(slot.running).unless([slot.running]),
             };
+            let tempo = if concurrent && index + 1 == slots.len() { batch(&tickets) } else { Tempo::Usual };
             for ticket in &tickets {
-                self.net.add(ticket.clone().and(&occupy).and(&work.entry));
+                self.net.add(ticket.clone().timed(tempo.clone()).and(&occupy).and(&work.entry));
             }
             if index == 0 && first == 1 {
-                entry = entry.give(slot.running).and(&work.entry);
+                entry = entry.give(slot.running).timed(tempo).and(&work.entry);
             }
             completed.extend(work.completed);
         }
@@ -179,7 +186,9 @@ impl Translator<'_> {
             return Ok(work);
         } else {
             let (asking, asked) = (self.place(scope.region, id), self.place(scope.region, id));
-            self.net.add(self.occurrence(id).take(asking).give(asked).and(&self.sending(id)));
+            self.net.add(
+                self.occurrence(id).timed(Tempo::Prelude).take(asking).give(asked).and(&self.sending(id)),
+            );
             self.assume(id, "sends its messages first and then waits for one");
             work.entry = Step::giving(asking);
             self.occurrence(id).take(asked).and(&scope.interrupt())
@@ -191,4 +200,9 @@ impl Translator<'_> {
         }
         Ok(work)
     }
+}
+
+/// The tempo of an instance that stands for all those for which there are still `tickets`.
+fn batch(tickets: &[Step]) -> Tempo {
+    Tempo::Batch(tickets.iter().flat_map(Step::sources).collect())
 }

@@ -1,6 +1,6 @@
 //! Events that catch: on the way, on the boundary of an activity, and at the start of an event subprocess.
 
-use flowproof_model::Role;
+use flowproof_model::{Role, Tempo};
 use flowproof_net::PlaceId;
 
 use super::level::{Level, Site};
@@ -95,10 +95,20 @@ impl Translator<'_> {
                     handlers
                         .push((node, Handler { catches: fault.clone(), effect, interrupts, reached: false }));
                 }
-                _ => triggers.push(effect.clone().and(&self.receiving(&trigger))),
+                (Trigger::Messages(_), _) => triggers.push(effect.clone().and(&self.receiving(&trigger))),
+                _ if effect.instant => triggers.push(effect.clone()),
+                _ => triggers.push(effect.clone().timed(self.outside_tempo(node))),
             }
         }
         Ok(Catcher { node, triggers })
+    }
+
+    /// The tempo of `event` when no step of the model triggers it.
+    pub(super) fn outside_tempo(&self, event: NodeId) -> Tempo {
+        match self.graph.nodes[event].definitions[..] {
+            [Definition::Timer(_)] => Tempo::Usual,
+            _ => Tempo::Awaited,
+        }
     }
 
     /// Lets each trigger of `catcher` go on in any of `ways`.
@@ -171,10 +181,10 @@ impl Translator<'_> {
         for (event, handler) in events.into_iter().zip(self.handlers.leave()).filter(|(_, it)| !it.reached) {
             let may_fail = *may_fail.get_or_insert_with(|| self.place(region, event));
             let link = if handler.interrupts { Link::Take(may_fail) } else { Link::Read(may_fail) };
-            self.net.add(handler.effect.with(link));
+            self.net.add(handler.effect.with(link).timed(Tempo::Awaited));
         }
         if let Some(may_fail) = may_fail {
-            self.net.add(Step::taking(may_fail));
+            self.net.add(Step::taking(may_fail).timed(Tempo::Lapse));
             entry = entry.give(may_fail);
         }
         entry

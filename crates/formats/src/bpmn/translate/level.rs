@@ -6,7 +6,7 @@
 
 use std::rc::Rc;
 
-use flowproof_model::Role;
+use flowproof_model::{Role, Tempo};
 use flowproof_net::{IdVec, PlaceId, id_type};
 use hashbrown::{HashMap, HashSet};
 
@@ -188,11 +188,11 @@ impl Translator<'_> {
         let wanted = sequential.then_some(1);
         let spawns: Vec<_> = entries.iter().flat_map(|&node| self.spawns(level, node, wanted)).collect();
         let running = spawns.iter().filter_map(|spawn| spawn.targets().next()).filter(|_| sequential);
-        let choice = Step::reading(choosing).unless(running);
+        let choice = Step::reading(choosing).unless(running).timed(Tempo::Awaited);
         for spawn in &spawns {
             self.net.add(choice.clone().and(spawn));
         }
-        let close = Step::taking(open).take(choosing);
+        let close = Step::taking(open).take(choosing).timed(Tempo::Awaited);
         self.net.add(if cancels_remaining { close.with(Link::Cancel(region)) } else { close });
         Step::giving(open).give(choosing)
     }

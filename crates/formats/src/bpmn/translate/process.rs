@@ -108,7 +108,12 @@ impl<'g> Translator<'g> {
                 let cause = match trigger {
                     Trigger::Outside | Trigger::Fault(_) => {
                         let is_plain = graph.nodes[*node].definitions.is_empty();
-                        Step { instant: is_plain && !restarted, ..ready.clone() }
+                        let cause = Step { instant: is_plain && !restarted, ..ready.clone() };
+                        if is_plain && role == Role::Control {
+                            cause
+                        } else {
+                            cause.timed(self.outside_tempo(*node))
+                        }
                     }
                     Trigger::Messages(_) => self.receiving(trigger),
                     Trigger::Signal(name) => {

@@ -42,7 +42,9 @@ impl Translator<'_> {
             let node = &graph.nodes[target.node];
             if node.kind == Kind::Catch {
                 self.await_event(level, target, waiting, &winner)?;
-            } else if node.kind.is_activity() && self.triggers.has_sender(target.node) {
+            } else if node.kind == Kind::Receive
+                || (node.kind.is_activity() && self.triggers.has_sender(target.node))
+            {
                 self.race_activity(level, target, waiting)?;
             } else {
                 let branch = self.along(level, site.strand, flow);
