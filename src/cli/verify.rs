@@ -1,23 +1,110 @@
 //! `flowproof verify`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use clap::ValueEnum;
 use flowproof::Error;
+use flowproof::model::Diagnostic;
+use flowproof::report::verify::{verify_json, verify_text};
+use flowproof::timed::{Automata, Options, Outcome, Question, TraceKind};
 
-use super::batch;
-use super::options::RunOptions;
+use super::batch::{self, Answer};
+use super::options::{ReportFormat, RunOptions};
+use super::output::tell;
 use super::status::Status;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The model, or - for standard input
     model: PathBuf,
+    /// A query, such as 'A[] not deadlock' [default: those in the model, else those in NAME.q beside it]
+    #[arg(short, long, value_name = "QUERY", allow_hyphen_values = true)]
+    query: Vec<String>,
+    /// A file with one query on each line
+    #[arg(long, value_name = "FILE")]
+    queries: Option<PathBuf>,
+    /// Count the reachable combinations of locations and variable values
+    #[arg(long)]
+    count: bool,
+    /// Which run to show for an answer that has one
+    #[arg(long, value_enum, default_value = "any")]
+    trace: Run,
     #[command(flatten)]
     run: RunOptions,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Run {
+    /// The first that is found
+    Any,
+    /// One with the fewest transitions
+    Shortest,
+    /// One that takes the least time
+    Fastest,
+    /// Only the verdicts
+    None,
+}
+
 pub fn run(args: &Args) -> Result<Status, Error> {
-    batch::run(std::slice::from_ref(&args.model), &[], &args.run, args.run.limits(None), |path, _budget| {
-        Err(Error::about(path.display(), "timed automata are not supported"))
+    let beside = args.model.with_extension("q");
+    let query_files: Vec<&Path> = args.queries.as_deref().into_iter().chain([&*beside]).collect();
+    let trace = match args.trace {
+        Run::Any | Run::None => TraceKind::Any,
+        Run::Shortest => TraceKind::Shortest,
+        Run::Fastest => TraceKind::Fastest,
+    };
+    let options = Options { count: args.count, trace, ..Options::default() };
+    let models = std::slice::from_ref(&args.model);
+    batch::run(models, &query_files, &args.run, args.run.limits(None), |path, budget| {
+        let mut automata = Automata::open(path)?;
+        let warn = |automata: &Automata, warnings: &[Diagnostic]| {
+            warnings.iter().for_each(|warning| tell(&format!("warning: {}\n", automata.located(warning))));
+        };
+        // What is wrong with the input is told before a search that may take long.
+        warn(&automata, &automata.model().warnings);
+        let questions = questions(args, &mut automata, &beside)?;
+        let errors = questions.iter().filter_map(|question| question.query.as_ref().err());
+        errors.filter(|error| !error.is_unsupported()).for_each(|error| tell(&error.render()));
+
+        let mut verification = automata.verify(&questions, &options, budget);
+        warn(&automata, &verification.warnings[automata.model().warnings.len()..]);
+        if args.trace == Run::None {
+            verification
+                .answers
+                .iter_mut()
+                .chain(&mut verification.count)
+                .for_each(|answer| answer.trace = None);
+        }
+        let report = match args.run.format {
+            ReportFormat::Text => verify_text(&automata, &questions, &verification),
+            ReportFormat::Json => verify_json(&automata, &questions, &verification),
+        };
+        let status = match verification.outcome() {
+            Outcome::Pass => Status::Holds,
+            Outcome::Unknown => Status::Undecided,
+            Outcome::Fail => Status::Violated,
+            Outcome::Error => Status::BadInput,
+        };
+        Ok(Answer { status, report })
     })
+}
+
+fn questions(args: &Args, automata: &mut Automata, beside: &Path) -> Result<Vec<Question>, Error> {
+    let mut questions =
+        args.query.iter().map(|text| automata.question(text)).collect::<Result<Vec<_>, _>>()?;
+    if let Some(path) = &args.queries {
+        questions.extend(automata.questions_in(path)?);
+    }
+    if questions.is_empty() {
+        questions = automata.stored_questions();
+    }
+    if !questions.is_empty() || args.count {
+        Ok(questions)
+    } else if beside.is_file() {
+        automata.questions_in(beside)
+    } else {
+        let nothing = Diagnostic::new("the model holds no query, and none is given")
+            .with_help("add one, such as -q 'A[] not deadlock', or use --queries FILE or --count");
+        Err(Error::in_text(automata.name(), "", nothing))
+    }
 }

@@ -10,6 +10,8 @@ mod finding_json;
 mod finding_text;
 mod page;
 pub mod verify;
+mod verify_json;
+mod verify_text;
 
 use std::borrow::Cow;
 

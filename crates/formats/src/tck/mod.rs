@@ -1,1 +1,7 @@
-//! TChecker's format.
+//! TChecker's text format.
+
+mod declarations;
+mod program;
+mod read;
+
+pub use read::read;

@@ -1,0 +1,23 @@
+//! From a network to UPPAAL's text.
+
+mod print;
+
+use std::cell::OnceCell;
+
+use flowproof_timed::model::{EdgeId, Network};
+
+use self::print::{Mention, Printer};
+use super::identifier as field_name;
+
+/// How an edge synchronises, for people: `channel!`, `channel?`, an event, or nothing.
+pub fn action(network: &Network, edge: EdgeId) -> String {
+    let spell = |mention| match mention {
+        Mention::Variable(id) => network.variable(id).name.clone(),
+        Mention::Function(id) => network.functions[id.index()].name.clone(),
+        Mention::At(process, location) => {
+            let process = network.process(process);
+            format!("{}.{}", process.name, process.locations[location.index()].name)
+        }
+    };
+    Printer { network, spell: &spell, refused: &OnceCell::new() }.action(&network.edge(edge).action)
+}
