@@ -1,14 +1,31 @@
 //! From the engine's evidence to findings. Nothing is reported that does not replay on the workflow's own net.
 
-use flowproof_model::{Details, ElementId, Ending, Finding, Role, Rule, TaskId, Witness, Workflow};
+use flowproof_model::{Details, ElementId, ElementKind, Ending, Finding, Role, Rule, TaskId, Witness, Workflow};
 use flowproof_net::termination::{Evidence, Limit, Requirements, Symptom};
 use flowproof_net::{IdVec, Marking, Net, PlaceId, Run, TransitionId, slice};
 
-use super::cause::{Flaw, likely_cause};
-use crate::names::{distinct, mention, mention_all};
+use super::cause::{self, Flaw, likely_cause};
+use super::waits::{is_drawn, may_be_due_to_bound, waits};
+use crate::names::{distinct, list, mention, mention_all};
 
 /// How many places to try when tracing a second token back to where it first arises.
 const MAX_ORIGINS: usize = 64;
+
+/// Removes the evidence of cases that may be stuck only for want of more instances. Says if there was any.
+pub(super) fn drop_doubtful(
+    workflow: &Workflow,
+    requirements: &Requirements,
+    evidence: &mut Vec<Evidence>,
+) -> bool {
+    let is_doubtful = |found: &mut Evidence| {
+        matches!(found.symptom, Symptom::Deadlock | Symptom::Livelock)
+            && !workflow.diagram.pacing.is_empty()
+            && (workflow.net.replay(&found.run)).is_ok_and(|marking| {
+                may_be_due_to_bound(workflow, &marking, &requirements.departures(&marking))
+            })
+    };
+    evidence.extract_if(.., is_doubtful).count() > 0
+}
 
 /// A finding for each cause among `evidence`.
 pub(super) fn from_evidence(
@@ -18,7 +35,7 @@ pub(super) fn from_evidence(
 ) -> Vec<Finding> {
     let teller = Teller { workflow, net: &workflow.net, requirements };
     let mut findings: Vec<Finding> = Vec::new();
-    for finding in evidence.iter().filter_map(|found| teller.tell(found)) {
+    for finding in evidence.iter().filter_map(|found| teller.tell(found)).flatten() {
         let same_cause = |known: &Finding| {
             known.rule == finding.rule && known.elements.first() == finding.elements.first()
         };
@@ -33,10 +50,12 @@ pub(super) fn from_evidence(
 /// One finding for all `dead` tasks, since one that is dead takes its successors with it.
 pub(super) fn dead_tasks(workflow: &Workflow, dead: &[TaskId]) -> Option<Finding> {
     let elements = distinct(dead.iter().map(|&task| workflow.tasks[task].element));
-    (!dead.is_empty()).then(|| Finding {
+    elements.first()?;
+    let cause = cause::of_dead_tasks(workflow, elements.get(..MAX_ORIGINS).unwrap_or(&elements));
+    Some(Finding {
         rule: Rule::DeadTask,
         message: format!("No case can ever carry out {}.", mention_all(workflow, &elements)),
-        cause: None,
+        cause: cause.map(|cause| cause.text),
         elements,
         witness: Witness::default(),
         details: Details::None,
@@ -66,7 +85,7 @@ struct Draft {
 }
 
 impl Teller<'_> {
-    fn tell(&self, found: &Evidence) -> Option<Finding> {
+    fn tell(&self, found: &Evidence) -> Option<Vec<Finding>> {
         let mut run = found.run.clone();
         let marking = self.net.replay(&[&run[..], &found.cycle].concat()).ok()?;
         let is_dead = || self.net.enabled(&marking).next().is_none();
@@ -83,10 +102,36 @@ impl Teller<'_> {
                 self.overflow(origin, &run)
             }
         };
-        let whole = [&run[..], &found.cycle].concat();
+        let twice =
+            (draft.rule == Rule::LackOfSynchronisation).then(|| self.ends_twice(draft.places[0], &run));
+        let drafts = [(draft, run)].into_iter().chain(twice.flatten());
+        drafts.map(|(draft, run)| self.finish(draft, run, &found.cycle)).collect()
+    }
+
+    /// Where only gateways lie between two tokens on `place` and an end event, that end is improper too.
+    fn ends_twice(&self, mut place: PlaceId, run: &[TransitionId]) -> Option<(Draft, Run)> {
+        let mut run = run.to_vec();
+        for _ in 0..MAX_ORIGINS {
+            let &[t] = self.net.consumers(place) else { break };
+            let ([_], [next], None) =
+                (self.net.inputs(t), self.net.outputs(t), self.workflow.transitions[t].task)
+            else {
+                break;
+            };
+            run.extend([t, t]);
+            place = next.place;
+        }
+        let is_end = self.workflow.place_element(place).kind == ElementKind::EndEvent
+            && self.workflow.places[place].role == Role::End;
+        (is_end && self.net.replay(&run).ok()?[place] > 1).then(|| (self.overflow(place, &run), run))
+    }
+
+    fn finish(&self, draft: Draft, run: Run, cycle: &[TransitionId]) -> Option<Finding> {
+        let whole = [&run[..], cycle].concat();
         let flaw = Flaw {
             rule: draft.rule,
             run: &whole,
+            cycle,
             marking: &self.net.replay(&whole).ok()?,
             places: &draft.places,
         };
@@ -97,7 +142,7 @@ impl Teller<'_> {
             message: draft.message,
             cause,
             elements: distinct(named.into_iter().flatten().chain(draft.elements)),
-            witness: Witness { run, cycle: found.cycle.clone(), forgone: None },
+            witness: Witness { run, cycle: cycle.to_vec(), forgone: None },
             details: Details::None,
         })
     }
@@ -116,6 +161,9 @@ impl Teller<'_> {
 
     fn deadlock(&self, marking: &Marking) -> Draft {
         let places = self.requirements.departures(marking);
+        if places.first().is_some_and(|&place| is_drawn(self.workflow, self.workflow.places[place].element)) {
+            return self.stuck_in_diagram(marking, places);
+        }
         let declared = matches!(self.workflow.ending, Ending::Declared(_));
         let is_held = |&place: &PlaceId| self.workflow.places[place].role == Role::Resource && !declared;
         let (missing, left): (Vec<PlaceId>, Vec<PlaceId>) =
@@ -146,6 +194,29 @@ impl Teller<'_> {
             ),
         };
         Draft { rule: Rule::Deadlock, message, places, elements: [waiting, left, missing].concat() }
+    }
+
+    /// The places of a translated model mean nothing to its author, so this speaks of what each node waits for.
+    fn stuck_in_diagram(&self, marking: &Marking, places: Vec<PlaceId>) -> Draft {
+        let workflow = self.workflow;
+        let waits = waits(workflow, marking, &places);
+        let mut elements = distinct(waits.iter().map(|wait| wait.at));
+        let clause = |&node: &ElementId| {
+            let messages = waits.iter().filter(|wait| wait.at == node && wait.is_for_message(workflow));
+            let senders = distinct(messages.map(|wait| cause::sender(workflow, wait.lacks)));
+            let awaited = match workflow.elements[node].kind {
+                _ if !senders.is_empty() => format!(" for a message from {}", self.all(&senders)),
+                ElementKind::ParallelGateway => " for one of its branches".to_owned(),
+                _ => String::new(),
+            };
+            format!("{} waits for ever{awaited}", mention(workflow, node))
+        };
+        let mut message = format!("A case can get stuck: {}.", list(elements.iter().map(clause)));
+        if elements.is_empty() {
+            elements = self.of_places(places.iter().copied());
+            message = format!("A case can get stuck in {}.", self.all(&elements));
+        }
+        Draft { rule: Rule::Deadlock, message, places, elements }
     }
 
     fn livelock(&self, marking: &Marking, cycle: &[TransitionId]) -> Draft {

@@ -4,6 +4,7 @@ pub mod buffers;
 mod cause;
 mod dead_tasks;
 mod findings;
+mod waits;
 
 use flowproof_budget::Budget;
 use flowproof_model::{Ending, Role, Workflow};
@@ -88,6 +89,17 @@ pub fn check(workflow: &Workflow, allowance: Allowance<'_>, check: &mut Check) -
     let has = |wanted: fn(Symptom) -> bool| outcome.evidence.iter().any(|found| wanted(found.symptom));
     if has(|symptom| matches!(symptom, Symptom::Overflow(_))) && !has(|symptom| symptom == Symptom::Pump) {
         outcome.evidence.extend(termination::find_pump(&workflow.net, allowance.at_most(BRIEFLY)));
+    }
+    if findings::drop_doubtful(workflow, &requirements, &mut outcome.evidence) {
+        let reason =
+            "a case gets stuck with the number of instances that is assumed, but might not with more";
+        let mut findings = findings::from_evidence(workflow, &requirements, &outcome.evidence);
+        match findings.iter().any(|finding| finding.rule.is_error()) {
+            true => check.sound = Some(false),
+            false => check.undecided.push(format!("Soundness is undecided: {reason}.")),
+        }
+        check.findings.append(&mut findings);
+        return None;
     }
     let mut findings = findings::from_evidence(workflow, &requirements, &outcome.evidence);
     let mut open = outcome.gave_up.map(|reason| reason.to_string());

@@ -4,7 +4,7 @@ use flowproof_model::{Diagnostic, Diagram, Element, ElementId, Party, PartyId, T
 use flowproof_net::{IdVec, id_type};
 use smallvec::SmallVec;
 
-use crate::scope::Fault;
+use crate::scope::{Fault, FaultKind};
 
 /// How deeply subprocesses and calls may nest.
 pub(super) const MAX_NESTING: usize = 100;
@@ -158,6 +158,14 @@ pub(super) enum Guard {
     Default,
 }
 
+/// An event subprocess, with one of the events that start it.
+#[derive(Clone, Copy)]
+pub(super) struct EventSubprocess {
+    pub node: NodeId,
+    pub body: ContainerId,
+    pub start: NodeId,
+}
+
 /// A message flow. An end that is `None` is a pool as a whole.
 pub(super) struct MessageFlow {
     pub element: ElementId,
@@ -231,15 +239,33 @@ impl Graph {
         self.targets(node).chain(self.nodes[node].boundaries.iter().copied())
     }
 
-    /// The event subprocesses of `container`: each start event with its body.
+    /// Whether a token at `node` ends its whole scope before any time passes: it is a terminate, error or
+    /// cancel end event, or only merges before one. A second token there is cancelled, and so is no flaw.
+    pub fn is_last_word(&self, mut node: NodeId) -> bool {
+        const MAX_MERGES: usize = 16;
+        for _ in 0..MAX_MERGES {
+            let Node { kind: Kind::Exclusive, outgoing, .. } = &self.nodes[node] else { break };
+            let [flow] = outgoing[..] else { break };
+            node = self.flows[flow].target;
+        }
+        let stops = |definition: &Definition| match definition {
+            Definition::Fault(fault) => fault.kind != FaultKind::Escalation,
+            other => matches!(other, Definition::Terminate(_)),
+        };
+        self.nodes[node].kind == Kind::End && self.nodes[node].definitions.iter().any(stops)
+    }
+
+    /// The event subprocesses of `container`: each one with one of its start events.
     pub fn event_subprocesses(
         &self,
         container: ContainerId,
-    ) -> impl Iterator<Item = (NodeId, ContainerId)> + Clone {
+    ) -> impl Iterator<Item = EventSubprocess> + Clone {
         self.nodes_in(container)
             .filter(|(_, node)| node.kind == Kind::EventSubprocess)
-            .filter_map(|(_, node)| node.body)
-            .flat_map(|body| self.starts(body).map(move |start| (start, body)))
+            .filter_map(|(id, node)| Some((id, node.body?)))
+            .flat_map(|(node, body)| {
+                self.starts(body).map(move |start| EventSubprocess { node, body, start })
+            })
     }
 }
 

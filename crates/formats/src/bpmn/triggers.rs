@@ -114,6 +114,26 @@ impl<'g> Triggers<'g> {
 
     /// The alternatives that trigger `node`. One that waits for nothing has `Outside` alone.
     pub fn of(&self, id: NodeId) -> Result<Vec<Trigger<'g>>, ReadError> {
+        let (mut triggers, outside) = self.within_model(id);
+        if self.needs_all(id) && !triggers.is_empty() {
+            return self.all_of(id, triggers);
+        }
+        triggers.extend(outside.then_some(Trigger::Outside));
+        Ok(triggers)
+    }
+
+    /// The triggers of an event that needs several, if it cannot take them in one step: a signal does not wait.
+    pub fn one_by_one(&self, id: NodeId) -> Option<Vec<Trigger<'g>>> {
+        let (triggers, _) = self.needs_all(id).then(|| self.within_model(id))?;
+        triggers.iter().any(|trigger| matches!(trigger, Trigger::Signal(_))).then_some(triggers)
+    }
+
+    fn needs_all(&self, id: NodeId) -> bool {
+        self.graph.nodes[id].needs_all && self.graph.nodes[id].definitions.len() > 1
+    }
+
+    /// The triggers of `id` that the model causes, and whether one comes from outside as well.
+    fn within_model(&self, id: NodeId) -> (Vec<Trigger<'g>>, bool) {
         let node = &self.graph.nodes[id];
         let inbox = self.inboxes.get(&id).map_or(&[][..], Vec::as_slice);
         let mut triggers: Vec<_> = inbox
@@ -132,11 +152,7 @@ impl<'g> Triggers<'g> {
         }
         let outside = triggers.is_empty() || triggers.contains(&Trigger::Outside);
         triggers.retain(|trigger| *trigger != Trigger::Outside);
-        if node.needs_all && node.definitions.len() > 1 && !triggers.is_empty() {
-            return self.all_of(id, triggers);
-        }
-        triggers.extend(outside.then_some(Trigger::Outside));
-        Ok(triggers)
+        (triggers, outside)
     }
 
     /// One trigger that stands for all `triggers` together.

@@ -1,6 +1,7 @@
 //! Flow nodes: their kinds, event definitions, loops and calls.
 
 use flowproof_model::{Diagnostic, ElementKind, Schedule, Timer};
+use hashbrown::HashSet;
 use smallvec::SmallVec;
 
 use super::{Reader, child_text, filled, flag, local, lookup, one_line};
@@ -176,9 +177,10 @@ impl<'d> Reader<'_, 'd> {
 
     fn attach(&mut self, id: NodeId, xml: xml::Node<'d>) -> Result<(), ReadError> {
         let host = self.referenced(xml, "attachedToRef")?;
-        if !self.graph.nodes[host].kind.is_activity() {
+        let kind = self.graph.nodes[host].kind;
+        if !kind.is_activity() && kind != Kind::EventSubprocess {
             let (event, host) = (self.graph.describe(id), self.graph.describe(host));
-            return Err(xml.error(format!("{event} is attached to {host}, which no flow can start")).into());
+            return Err(xml.error(format!("{event} is attached to {host}, which is no activity")).into());
         }
         // Some modellers write a boundary event inside the subprocess that it is attached to.
         let (written, home) = (self.graph.nodes[id].container, self.graph.nodes[host].container);
@@ -245,6 +247,29 @@ impl<'d> Reader<'_, 'd> {
                 return Err(ReadError::Unsupported(xml.error(message)));
             }
         })
+    }
+
+    /// A handler whose error has no code catches every error. Where the file throws that very error, the
+    /// modeller tells errors apart by name instead.
+    pub(super) fn widen_codeless_handlers(&mut self) {
+        let throwers = self.graph.nodes.iter().filter(|node| !node.kind.catches());
+        let thrown: HashSet<_> = throwers
+            .flat_map(|node| &node.definitions)
+            .filter_map(|it| if let Definition::Fault(fault) = it { fault.code.clone() } else { None })
+            .collect();
+        let codeless: HashSet<_> = (self.root.children())
+            .filter(|it| matches!(it.name(), "error" | "escalation"))
+            .filter(|&it| filled(it, "errorCode").or_else(|| filled(it, "escalationCode")).is_none())
+            .filter_map(|it| filled(it, "name").or_else(|| filled(it, "id")))
+            .filter(|&name| !thrown.contains(name))
+            .collect();
+        for &(id, _) in self.sources.iter().filter(|_| !codeless.is_empty()) {
+            for definition in &mut self.graph.nodes[id].definitions {
+                if let Definition::Fault(Fault { code, .. }) = definition {
+                    code.take_if(|code| codeless.contains(code.as_str()));
+                }
+            }
+        }
     }
 
     /// What throwers and catchers are matched by: the first of `keys` that the declaration has, else its id.

@@ -1,13 +1,13 @@
-//! Events that catch: on the way, on the boundary of an activity, and at the start of an event subprocess.
+//! Events that catch: on the way, and on the boundary of an activity.
 
 use flowproof_model::{Role, Tempo};
 use flowproof_net::PlaceId;
 
 use super::level::{Level, Site};
 use super::{Result, Translator};
-use crate::bpmn::graph::{ContainerId, Definition, Kind, NodeId};
+use crate::bpmn::graph::{Definition, Kind, NodeId};
 use crate::bpmn::triggers::Trigger;
-use crate::scope::{Handler, Link, RegionId, Scope, Step};
+use crate::scope::{Handler, Link, RegionId, Step};
 
 /// A running activity or level, as its events see it.
 #[derive(Clone, Copy)]
@@ -19,8 +19,8 @@ pub(super) struct Host {
 }
 
 /// An event, ready to be triggered.
-struct Catcher {
-    node: NodeId,
+pub(super) struct Catcher {
+    pub node: NodeId,
     /// The alternative parts of a step in which it occurs.
     triggers: Vec<Step>,
 }
@@ -34,20 +34,39 @@ pub(super) struct Armed {
     entry: Step,
 }
 
-/// The event subprocesses of a level, armed, with their bodies yet to be built.
-pub(super) struct EventSubprocesses {
-    armed: Armed,
-    catchers: Vec<(Catcher, ContainerId)>,
-}
-
-impl Translator<'_> {
+impl<'g> Translator<'g> {
     /// An intermediate event, or the start event of a subprocess.
     pub(super) fn catch_event(&mut self, level: &mut Level, site: Site, input: PlaceId) -> Result<()> {
+        if let Some(triggers) = self.triggers.one_by_one(site.node) {
+            self.await_all(level, site, input, &triggers);
+            return Ok(());
+        }
         let node = &self.graph.nodes[site.node];
         let is_plain = node.definitions.is_empty() && node.kind == Kind::Start;
         let is_link = matches!(node.definitions[..], [Definition::Link(_)]);
         let instant = (is_plain || is_link) && !self.triggers.has_sender(site.node);
         self.await_event(level, site, input, &Step { instant, ..Step::taking(input) })
+    }
+
+    /// An event that needs all its `triggers`, which may come at different times.
+    fn await_all(&mut self, level: &mut Level, site: Site, input: PlaceId, triggers: &[Trigger<'g>]) {
+        let (node, region) = (site.node, level.strands[site.strand].region);
+        let mut arm = Step::taking(input).instant();
+        let mut occur = self.occurrence(node).and(&self.sending(node)).and(&self.exit(level, site));
+        for trigger in triggers {
+            let (waiting, caught) = (self.place(region, node), self.place(region, node));
+            let catch = Step::taking(waiting).give(caught).and(&self.receiving(trigger));
+            (arm, occur) = (arm.give(waiting), occur.take(caught));
+            if let Trigger::Signal(name) = trigger {
+                let signal = self.signal(name, node);
+                self.net.listen(signal, waiting, catch);
+                occur = occur.and(&self.net.after_round(signal));
+            } else {
+                self.net.add(catch);
+            }
+        }
+        self.net.add(arm);
+        self.net.add(occur);
     }
 
     /// Lets the event at `site` do `effect`, which takes the token from `waiting`.
@@ -66,7 +85,7 @@ impl Translator<'_> {
     }
 
     /// Sets up the triggers of `node`. Without `handlers`, nothing can throw to it and faults come from outside.
-    fn catcher(
+    pub(super) fn catcher(
         &mut self,
         node: NodeId,
         waiting: PlaceId,
@@ -112,7 +131,7 @@ impl Translator<'_> {
     }
 
     /// Lets each trigger of `catcher` go on in any of `ways`.
-    fn proceed(&mut self, catcher: &Catcher, ways: &[Step]) {
+    pub(super) fn proceed(&mut self, catcher: &Catcher, ways: &[Step]) {
         for trigger in &catcher.triggers {
             for way in ways {
                 self.net.add(trigger.clone().and(&self.occurrence(catcher.node)).and(way));
@@ -130,7 +149,7 @@ impl Translator<'_> {
     }
 
     /// What `event` does to `host` when it occurs. Adds to `entry` what that needs.
-    fn effect_on(&mut self, host: Host, event: NodeId, entry: &mut Step) -> Step {
+    pub(super) fn effect_on(&mut self, host: Host, event: NodeId, entry: &mut Step) -> Step {
         if self.graph.nodes[event].interrupts {
             return host.region.map(Link::Cancel).into_iter().fold(Step::taking(host.waiting), Step::with);
         }
@@ -149,12 +168,10 @@ impl Translator<'_> {
         let mut entry = Step::default();
         for &event in &activity.boundaries {
             let mut effect = self.effect_on(host, event, &mut entry);
-            let ways = if graph.nodes[event].interrupts {
+            if graph.nodes[event].interrupts {
                 effect = effect.leading_to(self.first_tasks_from(site.node, event));
-                vec![self.sending(event).and(&self.exit(level, site.at(event)))]
-            } else {
-                self.spawns(level, event, self.firings(event).filter(|_| !self.triggers.repeats(site.node)))
-            };
+            }
+            let ways = self.ways_on(level, site, event);
             let region = level.strands[site.strand].region;
             let catcher = self.catcher(event, host.waiting, effect, region, handlers.as_mut())?;
             self.proceed(&catcher, &ways);
@@ -162,7 +179,15 @@ impl Translator<'_> {
         Ok(self.arm(host, handlers, entry))
     }
 
-    fn arm(&mut self, host: Host, handlers: Option<Vec<(NodeId, Handler)>>, entry: Step) -> Armed {
+    /// The alternative ways in which control goes on after the boundary `event` of the activity at `site`.
+    pub(super) fn ways_on(&mut self, level: &mut Level, site: Site, event: NodeId) -> Vec<Step> {
+        if self.graph.nodes[event].interrupts {
+            return vec![self.sending(event).and(&self.exit(level, site.at(event)))];
+        }
+        self.spawns(level, event, self.firings(event).filter(|_| !self.triggers.repeats(site.node)))
+    }
+
+    pub(super) fn arm(&mut self, host: Host, handlers: Option<Vec<(NodeId, Handler)>>, entry: Step) -> Armed {
         let handled = handlers.map(|handlers| {
             let (events, handlers) = handlers.into_iter().unzip();
             self.handlers.enter(handlers);
@@ -174,12 +199,13 @@ impl Translator<'_> {
     /// Takes the handlers off the stack, and gives the part of the host's first step that arms its events.
     ///
     /// A fault that nothing inside throws is raised by a task, at any time. That must not be a way out of every
-    /// deadlock inside, so the possibility can also lapse at any time.
+    /// deadlock inside, so the possibility can also lapse at any time. It need not lapse, or completing the host
+    /// would not be in conflict with the handler, which would hide a leak.
     pub(super) fn disarm(&mut self, Armed { host, handled, mut entry }: Armed) -> Step {
         let Some((events, region)) = handled.zip(host.region) else { return entry };
         let mut may_fail = None;
         for (event, handler) in events.into_iter().zip(self.handlers.leave()).filter(|(_, it)| !it.reached) {
-            let may_fail = *may_fail.get_or_insert_with(|| self.place(region, event));
+            let may_fail = *may_fail.get_or_insert_with(|| self.place_with(region, event, Role::Memory));
             let link = if handler.interrupts { Link::Take(may_fail) } else { Link::Read(may_fail) };
             self.net.add(handler.effect.with(link).timed(Tempo::Awaited));
         }
@@ -188,64 +214,5 @@ impl Translator<'_> {
             entry = entry.give(may_fail);
         }
         entry
-    }
-
-    pub(super) fn arm_event_subprocesses(&mut self, level: &Level) -> Result<Option<EventSubprocesses>> {
-        let (graph, region) = (self.graph, level.region());
-        let mut subprocesses = graph
-            .event_subprocesses(level.container)
-            .filter(|&(start, _)| !graph.nodes[start].has_compensate())
-            .peekable();
-        if subprocesses.peek().is_none() {
-            return Ok(None);
-        }
-        let waiting = self.net.place(region, graph.containers[level.container].element, Role::Memory);
-        let host = Host { waiting, region: Some(region) };
-        let (mut entry, mut handlers, mut catchers) = (Step::giving(waiting), Vec::new(), Vec::new());
-        for (start, body) in subprocesses {
-            let mut effect = self.effect_on(host, start, &mut entry);
-            if graph.nodes[start].interrupts {
-                effect = effect.leading_to(self.first_tasks_in(body));
-            }
-            catchers.push((self.catcher(start, waiting, effect, region, Some(&mut handlers))?, body));
-        }
-        Ok(Some(EventSubprocesses { armed: self.arm(host, Some(handlers), entry), catchers }))
-    }
-
-    /// Builds the bodies of the event subprocesses, and gives the part of the level's entry that arms them.
-    pub(super) fn event_subprocesses(
-        &mut self,
-        level: &Level,
-        all: Option<EventSubprocesses>,
-    ) -> Result<Step> {
-        let Some(EventSubprocesses { armed, catchers }) = all else { return Ok(Step::default()) };
-        // One that interrupts has disarmed its siblings, so they do not catch what it throws.
-        let (interrupting, others): (Vec<_>, _) =
-            catchers.iter().partition(|(catcher, _)| self.graph.nodes[catcher.node].interrupts);
-        for (catcher, body) in others {
-            self.event_subprocess(level, catcher, *body)?;
-        }
-        let entry = self.disarm(armed);
-        for (catcher, body) in interrupting {
-            self.event_subprocess(level, catcher, *body)?;
-        }
-        Ok(entry)
-    }
-
-    fn event_subprocess(&mut self, level: &Level, catcher: &Catcher, body: ContainerId) -> Result<()> {
-        let interrupts = self.graph.nodes[catcher.node].interrupts;
-        let wanted = if interrupts { Some(1) } else { self.firings(catcher.node) };
-        let slots = self.slots(level.region(), catcher.node, wanted, level.context());
-        let context = level.context().among(slots.len());
-        let mut ways = Vec::new();
-        for (index, slot) in slots.iter().enumerate() {
-            let opening = self.level(body, slot.region, &[catcher.node], &level.completed, context)?;
-            // An interruption finds the slot free: nothing is armed while it is taken.
-            let entry = if interrupts { Step::giving(slot.running) } else { Scope::occupy(&slots, index) };
-            ways.push(entry.and(&opening.common).and(&opening.starters[0]));
-            self.net.add(slot.complete());
-        }
-        self.proceed(catcher, &ways);
-        Ok(())
     }
 }

@@ -5,7 +5,7 @@ use hashbrown::HashSet;
 
 use super::level::{Level, Site};
 use super::{Context, Result, Translator};
-use crate::bpmn::graph::{ContainerId, Definition, Graph, NodeId};
+use crate::bpmn::graph::{ContainerId, Definition, EventSubprocess, Graph, NodeId};
 use crate::scope::{Fault, FaultKind, RegionId, Scope, Step};
 
 /// An activity that can be undone.
@@ -47,9 +47,9 @@ pub(super) fn compensable(graph: &Graph) -> IdVec<NodeId, bool> {
     compensable
 }
 
-/// The event subprocess that says how to undo `container`: its start event and its body.
-fn own_handler(graph: &Graph, container: ContainerId) -> Option<(NodeId, ContainerId)> {
-    graph.event_subprocesses(container).find(|&(start, _)| graph.nodes[start].has_compensate())
+/// The event subprocess that says how to undo `container`.
+fn own_handler(graph: &Graph, container: ContainerId) -> Option<EventSubprocess> {
+    graph.event_subprocesses(container).find(|it| graph.nodes[it.start].has_compensate())
 }
 
 impl Translator<'_> {
@@ -105,7 +105,9 @@ impl Translator<'_> {
             return Ok(self.work(handler, scope, &Step::default(), context)?.entry);
         }
         self.net.add(scope.complete());
-        let Some((start, body)) = node.body.and_then(|body| own_handler(self.graph, body)) else {
+        let Some(EventSubprocess { start, body, .. }) =
+            node.body.and_then(|body| own_handler(self.graph, body))
+        else {
             return self.undo_all(&target.inner.iter().collect::<Vec<_>>(), scope.region, context);
         };
         let opening = self.level(body, scope.region, &[start], &target.inner, context)?;

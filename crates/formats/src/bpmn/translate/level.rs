@@ -126,8 +126,8 @@ impl Translator<'_> {
             self.node(level, site, input)?;
         }
         self.answer_requests(level, outer)?;
-        self.finish_joins(level, first_step)?;
         common = common.and(&self.event_subprocesses(level, event_subprocesses)?);
+        self.finish_joins(level, first_step)?;
         Ok(Opening { common, starters, completed: std::mem::take(&mut level.completed) })
     }
 
@@ -256,7 +256,8 @@ impl Translator<'_> {
             return place;
         }
         let Strand { region, own_joins, .. } = &level.strands[site.strand];
-        let place = self.place(*region, site.node);
+        let role = if self.graph.is_last_word(site.node) { Role::Counter } else { Role::Control };
+        let place = self.place_with(*region, site.node, role);
         let is_foreign = own_joins.as_ref().is_some_and(|own| !own.contains(&site.node));
         level.inputs.insert((site, flow), place);
         match flow.filter(|_| self.graph.nodes[site.node].is_join()) {

@@ -8,6 +8,7 @@ mod activity;
 mod branches;
 mod catching;
 mod compensation;
+mod event_subprocess;
 mod join;
 mod level;
 mod process;

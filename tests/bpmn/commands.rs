@@ -1,0 +1,103 @@
+//! BPMN files on the command line.
+
+use crate::common::{Folder, flowproof};
+use crate::sketch::bpmn;
+
+const INSURANCE: &str = "examples/bpmn/insurance.bpmn";
+
+#[test]
+fn the_insurance_example_has_four_assessments() {
+    assert_eq!(flowproof(["assess", INSURANCE, "--format", "json"]).json()["valid"], "4");
+    let outcome =
+        flowproof(["check", INSURANCE, "--high", "initiate", "--low", "prepare", "--format", "json"]);
+    let finding = &outcome.json()["findings"][0];
+    assert_eq!((outcome.code, &finding["high"], &finding["low"]), (1, &"initiate".into(), &"prepare".into()));
+    assert_eq!(finding["chain"][0]["kind"], "conflict");
+}
+
+#[test]
+fn the_order_example_blames_the_timeout() {
+    let outcome = flowproof(["check", "examples/bpmn/order.bpmn"]);
+    assert_eq!(outcome.code, 1);
+    assert!(outcome.words().contains("can interrupt \"Await payment\""), "{}", outcome.stdout);
+}
+
+#[test]
+fn the_content_tells_the_format() {
+    let folder = Folder::with(&[("model.xml", &bpmn("start > A > end"))]);
+    assert_eq!(folder.run("check model.xml --format json").json()["sound"], true);
+}
+
+#[test]
+fn calls_are_followed_into_the_files_given() {
+    let caller = bpmn("start > call:calledElement=pool2 > A");
+    let callee = bpmn("pool2 { xor > B > and  xor > C > and }");
+    let folder = Folder::with(&[("caller.bpmn", &caller), ("callee.bpmn", &callee)]);
+    let alone = folder.run("check caller.bpmn --format json").json();
+    assert_eq!(alone["verdict"], "pass");
+    assert!(alone["assumptions"][0].as_str().unwrap().contains("none of the given files defines"));
+    assert_eq!(
+        folder.run("check caller.bpmn callee.bpmn --format json").lines()[0]["findings"][0]["rule"],
+        "deadlock"
+    );
+}
+
+#[test]
+fn a_starter_policy_lists_lanes_and_can_be_used() {
+    let folder = Folder::with(&[("model.bpmn", &bpmn("start > A:lane=Sales > B:lane=Store"))]);
+    assert_eq!(folder.run("init model.bpmn -o model.flowproof.toml").code, 0);
+    assert!(folder.read("model.flowproof.toml").contains("\"Store\""));
+    assert_eq!(folder.run("check model.bpmn").code, 0);
+    assert_eq!(folder.run("check model.bpmn --high Sales --low Store").code, 1);
+}
+
+#[test]
+fn a_converted_model_keeps_its_answers() {
+    for sketch in [
+        "start > A > xor > B  xor > C",
+        "start > sub:each { A > B } > C  on:to=sub:timer > D",
+        "start > or > A > and  or > B > and",
+    ] {
+        let folder = Folder::with(&[("model.bpmn", &bpmn(sketch))]);
+        assert_eq!(folder.run("convert model.bpmn -o model.pnml").code, 0);
+        for (command, field) in [("check", "sound"), ("assess", "valid")] {
+            let both = folder.run(&format!("{command} model.bpmn model.pnml --format json")).lines();
+            assert!(!both[0][field].is_null() && both[0][field] == both[1][field], "{sketch}: {both:?}");
+        }
+    }
+}
+
+#[test]
+fn a_handler_for_an_error_without_a_code_catches_every_error() {
+    let model = bpmn("start > sub { A > end:error=late } > end2  on:to=sub:error=any > B");
+    let declared =
+        model.replace("<collaboration>", "<error id='any'/><error id='late' errorCode='7'/><collaboration>");
+    let result = Folder::with(&[("model.bpmn", &declared)]).run("check model.bpmn --format json").json();
+    assert_eq!((&result["sound"], result["assumptions"].as_array().unwrap().len()), (&true.into(), 0));
+}
+
+#[test]
+fn broken_models_are_refused_with_their_line() {
+    let plain = bpmn("start > A > B");
+    for (text, line, cause) in [
+        (plain.replace("targetRef='B'", "targetRef='Z'"), 7, "nothing has that id"),
+        (plain.replace("id='B'", "id='A'"), 5, "already used on line 4"),
+        (bpmn("sub { A } A > B"), 7, "crosses the border"),
+        (bpmn("start > throw:link=x"), 4, "no link event"),
+        (bpmn(""), 1, "the model is empty"),
+    ] {
+        let outcome = Folder::with(&[("model.bpmn", &text)]).run("check model.bpmn --format json");
+        let error = &outcome.json()["error"];
+        assert!(
+            outcome.code == 2 && error["line"] == line && error["message"].as_str().unwrap().contains(cause),
+            "{error}"
+        );
+    }
+}
+
+#[test]
+fn an_unknown_element_is_no_pass() {
+    let text = bpmn("start > A").replace("</process>", "<wormhole/></process>");
+    let outcome = Folder::with(&[("model.bpmn", &text)]).run("check model.bpmn --format json");
+    assert!(outcome.code == 3 && outcome.stdout.contains("wormhole"), "{outcome:?}");
+}
