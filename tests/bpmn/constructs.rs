@@ -2,8 +2,6 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use flowproof_model::Role;
-
 use crate::sketch::times;
 use crate::{check, process};
 
@@ -28,10 +26,7 @@ fn runs(expected: &str, sketch: &str) {
         if tasks.len() > 5 || !seen.insert((marking.clone(), tasks.clone())) {
             continue;
         }
-        if net
-            .places()
-            .all(|it| marking[it] == 0 || !matches!(workflow.places[it].role, Role::Control | Role::Counter))
-        {
+        if net.enabled(&marking).next().is_none() {
             found.insert(tasks.clone());
         }
         for t in net.enabled(&marking) {

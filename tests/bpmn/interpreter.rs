@@ -59,6 +59,8 @@ pub struct State {
     running: Vec<u8>,
     /// Whether a loop has had its first round.
     may_leave: Vec<bool>,
+    /// Whether no task in a subprocess will raise an error any more. A stuck one cannot count on that.
+    will_not_fail: Vec<bool>,
     ended: Vec<u8>,
 }
 
@@ -104,6 +106,7 @@ impl Model {
             messages: vec![0; self.messages.len()],
             running: zeros.clone(),
             may_leave: vec![false; zeros.len()],
+            will_not_fail: vec![false; zeros.len()],
             ended: zeros,
         };
         self.nodes().filter(|&it| self.kinds[it] == Kind::Pool).for_each(|pool| self.enter(&mut state, pool));
@@ -117,9 +120,10 @@ impl Model {
     }
 
     fn empty(&self, state: &mut State, scope: usize) {
-        state.may_leave[scope] = false;
+        (state.may_leave[scope], state.will_not_fail[scope]) = (false, false);
         for node in self.nodes().filter(|&node| self.is_in(node, scope)) {
             (state.running[node], state.may_leave[node], state.ended[node]) = (0, false, 0);
+            state.will_not_fail[node] = false;
             self.incoming(node).into_iter().for_each(|flow| state.tokens[flow] = 0);
         }
     }
@@ -312,7 +316,14 @@ impl Model {
                     add(Some(node), vec![next]);
                 }
                 Kind::Timeout(host) => add(None, self.interrupt(state, host, node)),
-                Kind::OnError(host) if !is_thrown_to() => add(None, self.interrupt(state, host, node)),
+                Kind::OnError(host) if !is_thrown_to() && !state.will_not_fail[host] => {
+                    add(None, self.interrupt(state, host, node));
+                    if self.kinds[host] == Kind::Sub && runs(host) {
+                        let mut next = state.clone();
+                        next.will_not_fail[host] = true;
+                        add(None, vec![next]);
+                    }
+                }
                 Kind::Remind(host)
                     if self.waiting(state, host) > 0 && state.tokens[self.outgoing(node)[0]] < 2 =>
                 {

@@ -8,6 +8,7 @@ use crate::names::{distinct, list, mention};
 
 /// How many waits are traced back in the search for one that does not just follow from another.
 const MAX_WAITS: usize = 32;
+const MISSED_SIGNAL: &str = "it can be thrown before anything waits for it";
 
 /// A flaw whose run has been replayed.
 pub(super) struct Flaw<'a> {
@@ -148,7 +149,10 @@ impl Writer<'_> {
                 self.diversion(taken, from, rival, is_join || wait.is_for_message(workflow))?
             }
             Loss::UsedUp if is_join => "one of them is taken more often than another".to_owned(),
-            Loss::UsedUp => "that is not sent as often as it is awaited".to_owned(),
+            Loss::UsedUp if wait.is_for_message(workflow) => {
+                "that is not sent as often as it is awaited".to_owned()
+            }
+            Loss::UsedUp => MISSED_SIGNAL.to_owned(),
             Loss::Behind if is_join => {
                 "one of them loops back from behind it; merge it with an exclusive gateway".to_owned()
             }
@@ -200,7 +204,7 @@ impl Writer<'_> {
                 format!("{} can cancel the work before that", self.name(node))
             }
             _ if stays => format!("{} need not take the branch that leads there", self.name(from)),
-            _ => "it can be thrown before anything waits for it".to_owned(),
+            _ => MISSED_SIGNAL.to_owned(),
         })
     }
 

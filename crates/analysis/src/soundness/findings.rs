@@ -1,6 +1,8 @@
 //! From the engine's evidence to findings. Nothing is reported that does not replay on the workflow's own net.
 
-use flowproof_model::{Details, ElementId, ElementKind, Ending, Finding, Role, Rule, TaskId, Witness, Workflow};
+use flowproof_model::{
+    Details, ElementId, ElementKind, Ending, Finding, Role, Rule, TaskId, Witness, Workflow,
+};
 use flowproof_net::termination::{Evidence, Limit, Requirements, Symptom};
 use flowproof_net::{IdVec, Marking, Net, PlaceId, Run, TransitionId, slice};
 

@@ -39,6 +39,7 @@ pub fn read(source: &Source, library: &Library<'_>) -> Result<Workflow, ReadErro
     assumptions.retain(|assumption| seen.insert(assumption.clone()));
     let crate::scope::Built { net, places, transitions, pacing } = translation.built;
     diagram.pacing = pacing;
+    diagram.branches = translation.branches;
     Ok(Workflow {
         net,
         elements,

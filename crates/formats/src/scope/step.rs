@@ -37,6 +37,8 @@ pub(crate) struct Step {
     pub task: Option<TaskId>,
     /// If it decides something: the first tasks that follow from that.
     pub leads_to: Vec<TaskId>,
+    /// The arrows that it takes out of a split.
+    pub branches: Vec<ElementId>,
     /// Whether it waits for nothing but the one token that it takes, and takes no time.
     pub instant: bool,
     pub tempo: Tempo,
@@ -104,6 +106,7 @@ impl Step {
             self.tempo = other.tempo.clone();
         }
         self.leads_to.extend_from_slice(&other.leads_to);
+        self.branches.extend_from_slice(&other.branches);
         self
     }
 

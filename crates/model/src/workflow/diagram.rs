@@ -26,6 +26,9 @@ pub struct Diagram {
     pub accesses: Vec<Access>,
     /// The events that wait for a time.
     pub timers: Vec<Timer>,
+    /// The transitions that take a branch, each with that branch's sequence flow, sorted. A branch is a flow
+    /// whose source has several. It has a transition in each copy of its source, and none if that is never reached.
+    pub branches: Vec<(TransitionId, ElementId)>,
     /// The arcs that only pace the net, sorted. See [`Diagram::only_paces`].
     pub pacing: Vec<(TransitionId, PlaceId)>,
 }

@@ -21,15 +21,28 @@ pub(super) struct Work {
 
 impl Translator<'_> {
     pub(super) fn activity(&mut self, level: &mut Level, site: Site, input: PlaceId) -> Result<()> {
-        self.entered_activity(level, site, input, false)
+        self.entered_activity(level, site, input, None)
     }
 
-    /// An activity after an event-based gateway: it takes the token from `waiting` only with its message.
-    pub(super) fn race_activity(&mut self, level: &mut Level, site: Site, waiting: PlaceId) -> Result<()> {
-        self.entered_activity(level, site, waiting, true)
+    /// An activity after an event-based gateway: `winner` takes the token from `waiting` only with its message.
+    pub(super) fn race_activity(
+        &mut self,
+        level: &mut Level,
+        site: Site,
+        waiting: PlaceId,
+        winner: &Step,
+    ) -> Result<()> {
+        self.entered_activity(level, site, waiting, Some(winner))
     }
 
-    fn entered_activity(&mut self, level: &mut Level, site: Site, input: PlaceId, races: bool) -> Result<()> {
+    fn entered_activity(
+        &mut self,
+        level: &mut Level,
+        site: Site,
+        input: PlaceId,
+        winner: Option<&Step>,
+    ) -> Result<()> {
+        let (races, begin) = (winner.is_some(), winner.cloned().unwrap_or_else(|| Step::taking(input)));
         let (id, graph) = (site.node, self.graph);
         let node = &graph.nodes[id];
         let (region, context) = (level.strands[site.strand].region, level.strands[site.strand].context);
@@ -45,13 +58,13 @@ impl Translator<'_> {
             let host = Host { waiting: input, region: None };
             self.arm_boundaries(level, site, host)?;
             let tempo = if races && !self.triggers.has_sender(id) { Tempo::Awaited } else { Tempo::Usual };
-            self.complete_task(id, &Step::taking(input).timed(tempo).and(&exit))?;
+            self.complete_task(id, &begin.timed(tempo).and(&exit))?;
         } else {
             let scope = self.net.scope(region, node.element);
             let host = Host { waiting: scope.running, region: Some(scope.region) };
             let armed = self.arm_boundaries(level, site, host)?;
             let work = self.work(id, scope, &exit, context)?;
-            let entry = Step::taking(input).give(scope.running).and(&work.entry).and(&self.disarm(armed));
+            let entry = begin.give(scope.running).and(&work.entry).and(&self.disarm(armed));
             if races {
                 // The message is only looked at here, and taken when the activity gets to it.
                 for receipt in self.receipts(id)? {

@@ -17,8 +17,8 @@ mod throwing;
 
 use std::cell::Cell;
 
-use flowproof_model::{Diagnostic, Role};
-use flowproof_net::{IdVec, PlaceId};
+use flowproof_model::{Diagnostic, ElementId, Role};
+use flowproof_net::{IdVec, PlaceId, TransitionId};
 use hashbrown::HashMap;
 
 use super::calls::Root;
@@ -38,6 +38,8 @@ type Result<T> = std::result::Result<T, ReadError>;
 
 pub(super) struct Translation {
     pub built: Built,
+    /// For [`flowproof_model::Diagram::branches`].
+    pub branches: Vec<(TransitionId, ElementId)>,
     pub assumptions: Vec<String>,
 }
 
@@ -62,7 +64,11 @@ pub(super) fn net(graph: &Graph, roots: &[Root]) -> Result<Translation> {
     if translator.net.steps().is_empty() && graph.tasks.is_empty() {
         return Err(Diagnostic::new("the model is empty: it has no task, and nothing starts it").into());
     }
-    Ok(Translation { built: translator.net.finish()?, assumptions: translator.assumptions })
+    let steps = translator.net.steps().entries();
+    let mut branches: Vec<_> =
+        steps.flat_map(|(t, step)| step.branches.iter().map(move |&flow| (t, flow))).collect();
+    branches.sort_unstable();
+    Ok(Translation { built: translator.net.finish()?, branches, assumptions: translator.assumptions })
 }
 
 struct Translator<'g> {

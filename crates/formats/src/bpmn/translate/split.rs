@@ -19,7 +19,7 @@ impl Translator<'_> {
             Kind::Exclusive if node.outgoing.len() > 1 => {
                 for &flow in &node.outgoing {
                     let branch = self.along(level, site.strand, flow);
-                    self.net.add(step.clone().give(branch).leading_to(self.first_tasks_along(flow)));
+                    self.net.add(step.clone().give(branch).and(&self.winning(flow)));
                 }
             }
             Kind::EventBased if node.outgoing.len() > 1 && !node.needs_all => self.race(level, site, step)?,
@@ -31,6 +31,16 @@ impl Translator<'_> {
         Ok(())
     }
 
+    /// The part of a step that says that it takes the branch `flow`.
+    fn branching(&self, flow: FlowId) -> Step {
+        Step { branches: vec![self.graph.flows[flow].element], ..Step::default() }
+    }
+
+    /// The same where `flow` is taken instead of its siblings.
+    fn winning(&self, flow: FlowId) -> Step {
+        self.branching(flow).leading_to(self.first_tasks_along(flow))
+    }
+
     /// The events after an event-based gateway all wait on one place, so the first to occur takes the token.
     fn race(&mut self, level: &mut Level, site: Site, step: Step) -> Result<()> {
         let graph = self.graph;
@@ -38,14 +48,14 @@ impl Translator<'_> {
         self.net.add(step.give(waiting));
         for &flow in &graph.nodes[site.node].outgoing {
             let target = site.at(graph.flows[flow].target);
-            let winner = Step::taking(waiting).leading_to(self.first_tasks_along(flow));
+            let winner = Step::taking(waiting).and(&self.winning(flow));
             let node = &graph.nodes[target.node];
             if node.kind == Kind::Catch {
                 self.await_event(level, target, waiting, &winner)?;
             } else if node.kind == Kind::Receive
                 || (node.kind.is_activity() && self.triggers.has_sender(target.node))
             {
-                self.race_activity(level, target, waiting)?;
+                self.race_activity(level, target, waiting, &winner)?;
             } else {
                 let branch = self.along(level, site.strand, flow);
                 self.net.add(winner.give(branch));
@@ -72,7 +82,7 @@ impl Translator<'_> {
         }
         let mut step = Step::default();
         for &flow in &always {
-            step = step.give(self.along(level, site.strand, flow));
+            step = step.give(self.along(level, site.strand, flow)).and(&self.branching(flow));
         }
         if optional.is_empty() {
             return step;
@@ -99,22 +109,23 @@ impl Translator<'_> {
         let first = self.place(region, site.node);
         let mut deciding = vec![first];
         let (mut none_yet, mut some) = (first, None);
-        for (index, &branch) in branches[..optional.len()].iter().enumerate() {
+        let take = |this: &Self, index: usize| this.branching(flows[index]).give(branches[index]);
+        for index in 0..optional.len() {
             let is_last = index + 1 == optional.len();
             let next = (!is_last).then(|| (self.place(region, site.node), self.place(region, site.node)));
             let to_some = next.map_or_else(Step::default, |(_, some)| Step::giving(some));
             let to_none = match next {
                 Some((none_yet, _)) => Some(Step::giving(none_yet)),
-                None if default.is_some() => Some(Step::giving(branches[optional.len()])),
+                None if default.is_some() => Some(take(self, optional.len())),
                 None => may_take_none.then(Step::default),
             };
             let from_none = Step::taking(none_yet).instant().leading_to(std::mem::take(&mut leads_to));
-            self.net.add(from_none.clone().give(branch).and(&to_some));
+            self.net.add(from_none.clone().and(&take(self, index)).and(&to_some));
             if let Some(to_none) = to_none {
                 self.net.add(from_none.and(&to_none));
             }
             if let Some(some) = some {
-                self.net.add(Step::taking(some).instant().give(branch).and(&to_some));
+                self.net.add(Step::taking(some).instant().and(&take(self, index)).and(&to_some));
                 self.net.add(Step::taking(some).instant().and(&to_some));
             }
             if let Some(next) = next {
