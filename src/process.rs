@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use flowproof_analysis::isolation::{self, Unfolding};
 use flowproof_analysis::{Aspect, AssessOptions, Assessment, Check};
 use flowproof_budget::Budget;
 use flowproof_formats::bpmn::Library;
@@ -99,7 +100,10 @@ impl Process {
         labels: &[(String, Preset)],
     ) -> Result<Self, Error> {
         let mut workflow = read_workflow(source, library).map_err(|error| Error::in_source(source, error))?;
-        let policy = policy.file.resolve(&mut workflow, labels).map_err(|error| match error {
+        let resolved = policy.file.resolve(&mut workflow, labels).and_then(|resolved| {
+            isolation::validate(&workflow, &resolved).map_err(ResolveError::File).map(|()| resolved)
+        });
+        let policy = resolved.map_err(|error| match error {
             ResolveError::File(diagnostic) => Error::in_text(&policy.name, &policy.text, diagnostic),
             ResolveError::Extra(diagnostic) => Error::in_text(source.name(), "", diagnostic),
         })?;
@@ -129,6 +133,19 @@ impl Process {
     /// Which tasks must stay confidential, which can be outsourced, and what is the cheapest plan?
     pub fn assess(&self, options: AssessOptions, budget: &Budget) -> Assessment {
         flowproof_analysis::assess(&self.workflow, &self.policy, options, budget)
+    }
+
+    /// The IFnet: a High and a Low case of the process, labelled so, that share the policy's resources.
+    pub fn ifnet(&self) -> Result<Self, Error> {
+        let resources = Vec::from_iter(self.policy.resources.iter().filter(|it| it.isolate).cloned());
+        if resources.is_empty() {
+            return Err(Error::about(&self.name, "an IFnet needs a [[resource]] to isolate in the policy"));
+        }
+        let workflow = Unfolding::two_cases(&self.workflow, &resources).workflow;
+        let mut policy = Policy::empty(workflow.tasks.len());
+        policy.labels =
+            workflow.tasks.iter().map(|task| task.preset.map(|it| it.label(&policy.lattice))).collect();
+        Ok(Self { name: self.name.clone(), workflow, policy })
     }
 
     /// The same model in another format.

@@ -18,6 +18,9 @@ pub struct Args {
     /// The format, in place of the extension; needed with `-o -`
     #[arg(long, value_name = "FORMAT")]
     to: Option<String>,
+    /// Write the IFnet: a High and a Low case that share the policy's resources
+    #[arg(long)]
+    ifnet: bool,
     #[command(flatten)]
     policy: PolicyOptions,
 }
@@ -30,7 +33,8 @@ pub fn run(args: &Args) -> Result<Status, Error> {
     let text = match source.format() {
         Format::Uppaal | Format::Xta | Format::Tck => flowproof::timed::convert(&source, target)?,
         Format::Pnml | Format::Lola | Format::Bpmn => {
-            args.policy.load()?.apply(&args.model, &source, &Library::default())?.convert(target)?
+            let process = args.policy.load()?.apply(&args.model, &source, &Library::default())?;
+            if args.ifnet { process.ifnet()? } else { process }.convert(target)?
         }
     };
     sink.finish(&text)?;

@@ -37,7 +37,9 @@ pub fn check_text(process: &Process, check: &Check) -> String {
     let leaks = check.findings.iter().filter(|finding| finding.rule == Rule::Interference).count();
     let sound = check.sound.map(|sound| if sound { "sound" } else { "not sound" }.to_owned());
     let secure = check.secure.map(|secure| if secure { "no leaks".to_owned() } else { count(leaks, "leak") });
-    let summary = sound.into_iter().chain(secure).collect::<Vec<_>>().join(", ");
+    let isolated =
+        check.isolated.map(|it| if it { "cases isolated" } else { "cases not isolated" }.to_owned());
+    let summary = sound.into_iter().chain(secure).chain(isolated).collect::<Vec<_>>().join(", ");
     let mut page = Page::new(process.name(), check.verdict().name(), &summary);
     check.findings.iter().for_each(|finding| finding_text::write(&mut page, process, finding));
     if !check.findings.is_empty() {

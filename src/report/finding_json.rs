@@ -4,7 +4,7 @@ use flowproof_model::{Details, ElementId, Finding, TaskId, Workflow};
 use flowproof_net::TransitionId;
 use serde::Serialize;
 
-use super::finding_interference;
+use super::{finding_data, finding_interference, finding_isolation};
 use crate::Process;
 
 #[derive(Serialize)]
@@ -29,6 +29,9 @@ pub(super) struct FindingJson<'a> {
 #[serde(untagged)]
 enum DetailsJson<'a> {
     Interference(finding_interference::LeakJson<'a>),
+    Isolation(finding_isolation::ExposureJson<'a>),
+    Resource { resource: &'a str },
+    Data(finding_data::BreachJson<'a>),
 }
 
 fn details<'a>(process: &'a Process, details: &'a Details) -> Option<DetailsJson<'a>> {
@@ -36,6 +39,9 @@ fn details<'a>(process: &'a Process, details: &'a Details) -> Option<DetailsJson
     Some(match details {
         Details::None => return None,
         Details::Interference(leak) => DetailsJson::Interference(finding_interference::json(workflow, leak)),
+        Details::Isolation(it) => DetailsJson::Isolation(finding_isolation::json(workflow, it)),
+        Details::Resource(resource) => DetailsJson::Resource { resource },
+        Details::Data(breach) => DetailsJson::Data(finding_data::json(workflow, breach)),
     })
 }
 
@@ -57,7 +63,10 @@ pub(super) fn findings<'a>(process: &'a Process, findings: &'a [Finding]) -> Vec
             cause: finding.cause.as_deref(),
             file: first.and_then(|element| element.file.as_deref()).unwrap_or(process.name()),
             line: first.map(|element| element.position.line),
-            witness: steps(&witness.run).chain(steps(&witness.cycle)).collect(),
+            witness: match &finding.details {
+                Details::Isolation(it) => finding_isolation::witness(workflow, it),
+                _ => steps(&witness.run).chain(steps(&witness.cycle)).collect(),
+            },
             repeats_from: (!witness.cycle.is_empty()).then(|| steps(&witness.run).count()),
             elements: finding.elements.iter().copied().map(id).collect(),
             details: details(process, &finding.details),

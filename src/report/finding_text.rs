@@ -4,8 +4,8 @@ use flowproof_analysis::names::mention;
 use flowproof_model::{Details, Finding, Witness, Workflow};
 use flowproof_net::TransitionId;
 
-use super::finding_interference;
 use super::page::Page;
+use super::{finding_data, finding_interference, finding_isolation};
 use crate::Process;
 
 /// Of a longer run only both ends are shown. JSON has all of it.
@@ -26,7 +26,9 @@ pub(super) fn write(page: &mut Page, process: &Process, finding: &Finding) {
         page.line(2, &format!("Likely cause: {cause}"));
     }
     match &finding.details {
-        Details::None => {}
+        Details::None | Details::Resource(_) => {}
+        Details::Data(breach) => finding_data::write(page, workflow, breach),
+        Details::Isolation(exposure) => return finding_isolation::write(page, workflow, exposure),
         Details::Interference(leak) => finding_interference::write(page, workflow, leak),
     }
     write_witness(page, workflow, &finding.witness);

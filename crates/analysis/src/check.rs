@@ -4,7 +4,7 @@ use flowproof_budget::Budget;
 use flowproof_model::{Finding, Label, Policy, Verdict, Workflow};
 use flowproof_net::Allowance;
 
-use crate::{interference, soundness};
+use crate::{interference, isolation, soundness};
 
 /// A question that `check` can ask.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,7 +45,7 @@ impl Aspect {
         match self {
             Self::Soundness => &[],
             Self::Interference => &[],
-            Self::Isolation => &["resource"],
+            Self::Isolation => &[],
             Self::Data => &["clearances", "data", "readers", "separate", "bind", "wall", "access"],
             Self::Secrets => &["secret"],
             Self::Deadlines => &["deadline", "durations", "repeats"],
@@ -60,6 +60,8 @@ pub struct Check {
     pub sound: Option<bool>,
     /// Whether the labels are free of interference; `None` if that was not asked, not decided, or nothing is labelled.
     pub secure: Option<bool>,
+    /// Whether cases cannot notice each other; `None` if that was not asked or not decided.
+    pub isolated: Option<bool>,
     /// What is wrong.
     pub findings: Vec<Finding>,
     /// What the answers rest on.
@@ -107,9 +109,16 @@ pub fn check(workflow: &Workflow, policy: &Policy, aspects: &[Aspect], budget: &
     } else {
         interference.then(|| soundness::quick_proof(workflow, budget)).flatten()
     };
+    let mut asked = aspects.contains(&Aspect::Soundness);
     if interference {
+        asked = true;
         interference::check(workflow, policy, proof.as_ref(), budget, &mut check);
-    } else if !aspects.contains(&Aspect::Soundness) && check.undecided.is_empty() {
+    }
+    if aspects.contains(&Aspect::Isolation) && policy.resources.iter().any(|resource| resource.isolate) {
+        asked = true;
+        isolation::check(workflow, policy, budget, &mut check);
+    }
+    if !asked && check.undecided.is_empty() {
         check
             .assumptions
             .push("The policy asks nothing of the kinds that were selected, so nothing was checked.".into());

@@ -4,8 +4,11 @@ pub mod assessment;
 mod check;
 mod implications;
 mod interference;
+pub mod isolation;
 mod labelling;
 pub mod names;
+pub mod occurrences;
+pub mod sequence;
 mod soundness;
 pub mod triples;
 

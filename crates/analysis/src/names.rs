@@ -7,7 +7,7 @@ use flowproof_net::TransitionId;
 const MAX_LISTED: usize = 5;
 
 /// The element that `t` belongs to, unless it is glue outside any task.
-fn step_element(workflow: &Workflow, t: TransitionId) -> Option<ElementId> {
+pub(crate) fn step_element(workflow: &Workflow, t: TransitionId) -> Option<ElementId> {
     let transition = &workflow.transitions[t];
     transition.task.map(|task| workflow.tasks[task].element).or(transition.element)
 }

@@ -1,6 +1,6 @@
 //! `[tasks]` and `[costs]`.
 
-use flowproof_model::{Cost, Diagnostic, Label, Lattice, Policy, Preset};
+use flowproof_model::{Cost, Diagnostic, Label, Policy, Preset};
 use toml::de::DeValue;
 
 use super::directory::Directory;
@@ -33,7 +33,7 @@ impl Tasks {
         let Policy { lattice, assumptions, .. } = policy;
         let mut entries = self.labels.clone();
         for (text, preset) in extra {
-            entries.push((Name { text: text.clone(), position: None }, label_of(*preset, lattice)));
+            entries.push((Name { text: text.clone(), position: None }, preset.label(lattice)));
         }
         let show = |label| match label {
             Label::Level(level) => quoted(lattice.name(level)),
@@ -51,7 +51,7 @@ pub(super) fn add_presets(directory: &Directory<'_>, policy: &mut Policy) {
     let workflow = directory.workflow;
     let mut overridden = Vec::new();
     for (id, task) in workflow.tasks.entries() {
-        let Some(own) = task.preset.map(|preset| label_of(preset, &policy.lattice)) else { continue };
+        let Some(own) = task.preset.map(|preset| preset.label(&policy.lattice)) else { continue };
         if *policy.labels[id].get_or_insert(own) != own {
             overridden.push(workflow.task_element(id).label());
         }
@@ -59,14 +59,6 @@ pub(super) fn add_presets(directory: &Directory<'_>, policy: &mut Policy) {
     if !overridden.is_empty() {
         let names = list(overridden.into_iter());
         policy.assumptions.push(format!("The model's own label is overridden for {names}."));
-    }
-}
-
-fn label_of(preset: Preset, lattice: &Lattice) -> Label {
-    match preset {
-        Preset::High => Label::Level(lattice.top()),
-        Preset::Low => Label::Level(lattice.bottom()),
-        Preset::Declassify => Label::Declassify,
     }
 }
 

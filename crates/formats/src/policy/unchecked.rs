@@ -6,7 +6,6 @@ use super::parse::Parser;
 
 /// Each with the keys of its records, or none if it is a table from names to values.
 const UNCHECKED: &[(&str, &[&str])] = &[
-    ("resource", &["name", "acquire", "release", "capacity", "isolate"]),
     ("data", &[]),
     ("readers", &[]),
     ("separate", &["tasks"]),

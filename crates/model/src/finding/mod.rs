@@ -1,11 +1,15 @@
 //! What the analyses find.
 
+mod data;
 mod interference;
+mod isolation;
 
 use flowproof_net::Run;
 
 use crate::ElementId;
+pub use data::Breach;
 pub use interference::{Influence, Leak, Link, Triple};
+pub use isolation::{Case, Exposure};
 
 /// The answer to everything that was asked of one model. Of several answers the greatest counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,6 +52,20 @@ pub enum Rule {
     UndeliveredMessage,
     /// A task reveals one of a higher level.
     Interference,
+    /// One case can notice another through a resource.
+    Isolation,
+    /// A case can end while it holds a resource. Only a warning.
+    UnreturnedResource,
+    /// A case can return a resource that it does not hold. Only a warning.
+    UnheldResource,
+    /// An item reaches a party that may not learn it.
+    ReadUp,
+    /// An item reaches one that is less protected.
+    WriteDown,
+    /// One party performs tasks that are to be separate, or several those that are bound.
+    Duty,
+    /// A party learns two items that are to be kept apart.
+    ChineseWall,
 }
 
 impl Rule {
@@ -62,12 +80,19 @@ impl Rule {
             Self::DeadTask => "dead-task",
             Self::UndeliveredMessage => "undelivered-message",
             Self::Interference => "interference",
+            Self::Isolation => "isolation",
+            Self::UnreturnedResource => "unreturned-resource",
+            Self::UnheldResource => "unheld-resource",
+            Self::ReadUp => "read-up",
+            Self::WriteDown => "write-down",
+            Self::Duty => "duty",
+            Self::ChineseWall => "chinese-wall",
         }
     }
 
     /// Whether a finding of this kind fails the model.
     pub fn is_error(self) -> bool {
-        self != Self::UndeliveredMessage
+        !matches!(self, Self::UndeliveredMessage | Self::UnreturnedResource | Self::UnheldResource)
     }
 }
 
@@ -95,6 +120,12 @@ pub enum Details {
     None,
     /// For [`Rule::Interference`].
     Interference(Leak),
+    /// For [`Rule::Isolation`].
+    Isolation(Exposure),
+    /// For the warnings about a resource: its name.
+    Resource(String),
+    /// For the rules on data and duties.
+    Data(Breach),
 }
 
 /// A run from the start of a case.

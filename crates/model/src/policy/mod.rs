@@ -7,7 +7,7 @@ mod secret;
 
 use flowproof_net::IdVec;
 
-use crate::{Lattice, Level, TaskId};
+use crate::{Lattice, Level, Preset, TaskId};
 pub use cost::Cost;
 pub use data::{DataPolicy, Duty, DutyKind};
 pub use resource::Resource;
@@ -20,6 +20,17 @@ pub enum Label {
     Level(Level),
     /// The task may pass information downwards.
     Declassify,
+}
+
+impl Preset {
+    /// What it means in `lattice`.
+    pub fn label(self, lattice: &Lattice) -> Label {
+        match self {
+            Self::High => Label::Level(lattice.top()),
+            Self::Low => Label::Level(lattice.bottom()),
+            Self::Declassify => Label::Declassify,
+        }
+    }
 }
 
 /// The requirements on one workflow.

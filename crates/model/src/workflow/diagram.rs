@@ -24,6 +24,8 @@ pub struct Diagram {
     pub items: IdVec<ItemId, DataItem>,
     /// Who reads and writes them.
     pub accesses: Vec<Access>,
+    /// Whether an engine, which holds all the data anyway, performs the steps that have no party.
+    pub automated: bool,
     /// The events that wait for a time.
     pub timers: Vec<Timer>,
     /// The transitions that take a branch, each with that branch's sequence flow, sorted. A branch is a flow

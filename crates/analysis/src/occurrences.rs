@@ -1,0 +1,71 @@
+//! The transitions by which a task, event or subprocess takes place.
+
+use flowproof_model::{ElementId, ElementKind, Workflow};
+use flowproof_net::{PlaceId, Rows, TransitionId};
+
+/// Most steps are one transition, or one of several. A subprocess, or a request that waits for its answer, begins
+/// with one and ends with another, and marks a place of its own in between.
+pub struct Occurrences<'a> {
+    workflow: &'a Workflow,
+    showing: Rows<ElementId, TransitionId>,
+}
+
+impl<'a> Occurrences<'a> {
+    /// Indexes `workflow`.
+    pub fn new(workflow: &'a Workflow) -> Self {
+        let pairs = workflow.transitions.entries().flat_map(|(t, transition)| {
+            let of_task = transition.task.map(|task| workflow.tasks[task].element);
+            let own = transition.element.filter(|&element| Some(element) != of_task);
+            of_task.into_iter().chain(own).map(move |element| (element, t))
+        });
+        Self { workflow, showing: Rows::grouped(workflow.elements.len(), pairs) }
+    }
+
+    /// The transitions with which `element` begins.
+    pub fn beginnings(&self, element: ElementId) -> Vec<TransitionId> {
+        let (net, running) = (&self.workflow.net, self.running(element));
+        let continues = |t| net.inputs(t).iter().any(|arc| running.contains(&arc.place));
+        self.showing[element].iter().copied().filter(|&t| !continues(t)).collect()
+    }
+
+    /// Those with which it ends, other than by being interrupted.
+    pub fn ends(&self, element: ElementId) -> Vec<TransitionId> {
+        let (workflow, net, running) = (self.workflow, &self.workflow.net, self.running(element));
+        let goes_on = |t| net.outputs(t).iter().any(|arc| running.contains(&arc.place));
+        let completes = |&t: &TransitionId| {
+            workflow.transitions[t].element.is_none()
+                && !net.inhibitors(t).is_empty()
+                && net.inputs(t).iter().all(|arc| workflow.places[arc.place].element == element)
+        };
+        let closing = running.iter().flat_map(|&place| net.consumers(place)).copied().filter(completes);
+        let mut ends: Vec<_> =
+            self.showing[element].iter().copied().chain(closing).filter(|&t| !goes_on(t)).collect();
+        ends.sort_unstable();
+        ends.dedup();
+        if ends.is_empty() { self.showing[element].to_vec() } else { ends }
+    }
+
+    /// All its transitions, sorted.
+    pub fn all(&self, element: ElementId) -> Vec<TransitionId> {
+        let mut all = [&self.showing[element], &self.ends(element)].concat();
+        all.sort_unstable();
+        all.dedup();
+        all
+    }
+
+    /// The places of `element` that only it marks.
+    fn running(&self, element: ElementId) -> Vec<PlaceId> {
+        let (workflow, net, own) = (self.workflow, &self.workflow.net, &self.showing[element]);
+        if !matches!(workflow.elements[element].kind, ElementKind::Task | ElementKind::Subprocess) {
+            return Vec::new();
+        }
+        let is_running = |&place: &PlaceId| {
+            workflow.places[place].element == element
+                && net.initial()[place] == 0
+                && net.producers(place).iter().all(|&t| own.contains(&t) || !net.can_increase(t, place))
+        };
+        let given = own.iter().flat_map(|&t| net.outputs(t).iter().map(move |arc| (t, arc.place)));
+        let given = given.filter(|&(t, place)| net.can_increase(t, place)).map(|(_, place)| place);
+        given.filter(is_running).collect()
+    }
+}
