@@ -39,7 +39,10 @@ pub fn check_text(process: &Process, check: &Check) -> String {
     let secure = check.secure.map(|secure| if secure { "no leaks".to_owned() } else { count(leaks, "leak") });
     let isolated =
         check.isolated.map(|it| if it { "cases isolated" } else { "cases not isolated" }.to_owned());
-    let summary = sound.into_iter().chain(secure).chain(isolated).collect::<Vec<_>>().join(", ");
+    let confined =
+        check.confined.map(|it| if it { "data rules met" } else { "data rules broken" }.to_owned());
+    let summary =
+        sound.into_iter().chain(secure).chain(isolated).chain(confined).collect::<Vec<_>>().join(", ");
     let mut page = Page::new(process.name(), check.verdict().name(), &summary);
     check.findings.iter().for_each(|finding| finding_text::write(&mut page, process, finding));
     if !check.findings.is_empty() {

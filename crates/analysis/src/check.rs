@@ -4,7 +4,7 @@ use flowproof_budget::Budget;
 use flowproof_model::{Finding, Label, Policy, Verdict, Workflow};
 use flowproof_net::Allowance;
 
-use crate::{interference, isolation, soundness};
+use crate::{data, interference, isolation, soundness};
 
 /// A question that `check` can ask.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,7 +46,7 @@ impl Aspect {
             Self::Soundness => &[],
             Self::Interference => &[],
             Self::Isolation => &[],
-            Self::Data => &["clearances", "data", "readers", "separate", "bind", "wall", "access"],
+            Self::Data => &[],
             Self::Secrets => &["secret"],
             Self::Deadlines => &["deadline", "durations", "repeats"],
         }
@@ -62,6 +62,8 @@ pub struct Check {
     pub secure: Option<bool>,
     /// Whether cases cannot notice each other; `None` if that was not asked or not decided.
     pub isolated: Option<bool>,
+    /// Whether the rules on data and duties are met; `None` if that was not asked or not decided.
+    pub confined: Option<bool>,
     /// What is wrong.
     pub findings: Vec<Finding>,
     /// What the answers rest on.
@@ -117,6 +119,10 @@ pub fn check(workflow: &Workflow, policy: &Policy, aspects: &[Aspect], budget: &
     if aspects.contains(&Aspect::Isolation) && policy.resources.iter().any(|resource| resource.isolate) {
         asked = true;
         isolation::check(workflow, policy, budget, &mut check);
+    }
+    if aspects.contains(&Aspect::Data) && data::is_asked(policy) {
+        asked = true;
+        data::check(workflow, policy, budget, &mut check);
     }
     if !asked && check.undecided.is_empty() {
         check

@@ -2,6 +2,7 @@
 
 pub mod assessment;
 mod check;
+pub mod data;
 mod implications;
 mod interference;
 pub mod isolation;

@@ -1,7 +1,8 @@
 //! Can some steps take place in a given order in one run?
 
 use flowproof_net::termination::find_pump;
-use flowproof_net::{Allowance, Arcs, GaveUp, Id, Net, PlaceId, Run, TransitionId, reach, refute};
+use flowproof_net::{Allowance, Arcs, GaveUp, Id, Net, Run, TransitionId, reach, refute};
+use hashbrown::HashMap;
 
 /// The markings that a search may visit, besides a few per transition, before dearer arguments are tried.
 const FIRST_EFFORT: usize = 1024;
@@ -33,35 +34,71 @@ pub struct Move {
     pub to: usize,
 }
 
-/// A firing, with the index of the move that it makes, if it makes one.
-pub type Step = (TransitionId, Option<usize>);
+/// The way that a watching token is to go.
+pub struct Journey {
+    /// The states in which it may start.
+    pub starts: Vec<usize>,
+    /// How it can move. Any transition may also fire without moving it.
+    pub moves: Vec<Move>,
+    /// The state that it must get to.
+    pub end: usize,
+}
 
-/// A run in which a token that may start in any of `starts` gets to the state `end` by `moves`. Any transition
-/// may also fire without moving the token.
+/// A run in which some journeys are made.
+pub struct Travelled {
+    /// The run.
+    pub run: Run,
+    /// For each journey, the indices of the moves that were made.
+    pub moves: Vec<Vec<usize>>,
+}
+
+/// A run in which all of `journeys` get to their ends. One firing may move several tokens.
 pub fn run_moving(
     net: &Net,
-    starts: &[usize],
-    moves: &[Move],
-    end: usize,
+    journeys: &[Journey],
     allowance: Allowance<'_>,
-) -> Result<Option<Vec<Step>>, GaveUp> {
+) -> Result<Option<Travelled>, GaveUp> {
     let mut builder = net.to_builder();
-    let mentioned = moves.iter().flat_map(|it| [it.from, it.to]).chain(starts.iter().copied());
-    let states: Vec<PlaceId> = (0..=mentioned.fold(end, usize::max)).map(|_| builder.place(0)).collect();
-    for &Move { transition, from, to } in moves {
-        let mut arcs = net.arcs(transition);
-        arcs.inputs.push(states[from].into());
-        arcs.outputs.push(states[to].into());
+    // The transitions that move tokens, with the journey and the index of each move that they make.
+    let mut variants = Vec::<(TransitionId, Arcs, Vec<(usize, usize)>)>::new();
+    let (mut entries, mut ends) = (Vec::new(), Vec::new());
+    for (at, journey) in journeys.iter().enumerate() {
+        let (undecided, mut places) = (builder.place(1), HashMap::new());
+        let mut place = |state: usize| *places.entry(state).or_insert_with(|| builder.place(0));
+        let mut earlier = HashMap::<_, Vec<_>>::new();
+        variants.iter().for_each(|variant| earlier.entry(variant.0).or_default().push(variant.clone()));
+        for (index, &Move { transition, from, to }) in journey.moves.iter().enumerate() {
+            let alone = (transition, net.arcs(transition), Vec::new());
+            for (_, mut arcs, mut made) in
+                earlier.get(&transition).into_iter().flatten().cloned().chain([alone])
+            {
+                arcs.inputs.push(place(from).into());
+                arcs.outputs.push(place(to).into());
+                made.push((at, index));
+                variants.push((transition, arcs, made));
+            }
+        }
+        entries.extend(journey.starts.iter().map(|&start| Arcs::moving([undecided], [place(start)])));
+        ends.push(place(journey.end));
+    }
+    for arcs in variants.iter_mut().map(|variant| std::mem::take(&mut variant.1)).chain(entries) {
         builder.transition(arcs);
     }
-    let undecided = builder.place(1);
-    starts.iter().for_each(|&start| _ = builder.transition(Arcs::moving([undecided], [states[start]])));
-    let goal = builder.transition(Arcs::moving([states[end]], []));
-    let step = |t: TransitionId| match t.index().checked_sub(net.transitions().len()) {
-        None => Some((t, None)),
-        Some(index) => Some((moves.get(index)?.transition, Some(index))),
-    };
-    Ok(decide(&builder.build(), goal, allowance)?.map(|run| run.into_iter().filter_map(step).collect()))
+    let goal = builder.transition(Arcs::moving(ends, []));
+    Ok(decide(&builder.build(), goal, allowance)?.map(|run| {
+        let mut travelled = Travelled { run: Run::new(), moves: vec![Vec::new(); journeys.len()] };
+        for t in run {
+            match t.index().checked_sub(net.transitions().len()).map(|index| variants.get(index)) {
+                None => travelled.run.push(t),
+                Some(Some((original, _, made))) => {
+                    travelled.run.push(*original);
+                    made.iter().for_each(|&(at, index)| travelled.moves[at].push(index));
+                }
+                Some(None) => {}
+            }
+        }
+        travelled
+    }))
 }
 
 /// A run that takes one transition of each of `stages`, in that order, and ends with the last.
@@ -73,6 +110,6 @@ pub fn run_through(
     let moves = stages.iter().enumerate().flat_map(|(from, stage)| {
         stage.iter().map(move |&transition| Move { transition, from, to: from + 1 })
     });
-    let run = run_moving(net, &[0], &moves.collect::<Vec<_>>(), stages.len(), allowance)?;
-    Ok(run.map(|run| run.into_iter().map(|(t, _)| t).collect()))
+    let journey = Journey { starts: vec![0], moves: moves.collect(), end: stages.len() };
+    Ok(run_moving(net, &[journey], allowance)?.map(|travelled| travelled.run))
 }

@@ -6,11 +6,6 @@ use super::parse::Parser;
 
 /// Each with the keys of its records, or none if it is a table from names to values.
 const UNCHECKED: &[(&str, &[&str])] = &[
-    ("data", &[]),
-    ("readers", &[]),
-    ("separate", &["tasks"]),
-    ("bind", &["tasks"]),
-    ("wall", &["data"]),
     // Inference.
     ("secret", &["task", "from", "accept"]),
     // Time.

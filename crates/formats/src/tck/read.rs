@@ -128,7 +128,10 @@ impl<'t> Reader<'t, '_> {
             }
             "system" => return Err(Flaw::new(declaration.keyword.at, "there is a second `system`")),
             other => {
-                return Err(declaration.keyword.expected("a declaration").with_help(nearest(other, KEYWORDS)));
+                return Err(declaration
+                    .keyword
+                    .expected("a declaration")
+                    .with_help(nearest(other, KEYWORDS)));
             }
         }
         declaration.attributes.iter().for_each(|&(key, _)| self.ignore(key, &[]));

@@ -26,11 +26,19 @@ pub struct Diagram {
     pub accesses: Vec<Access>,
     /// Whether an engine, which holds all the data anyway, performs the steps that have no party.
     pub automated: bool,
+    /// The steps that pass on only what `transfers` says, sorted. Any other passes all it reads to all it writes.
+    pub itemised: Vec<ElementId>,
+    /// Where each item that those steps write gets its value from.
+    pub transfers: Vec<Transfer>,
     /// The events that wait for a time.
     pub timers: Vec<Timer>,
     /// The transitions that take a branch, each with that branch's sequence flow, sorted. A branch is a flow
     /// whose source has several. It has a transition in each copy of its source, and none if that is never reached.
     pub branches: Vec<(TransitionId, ElementId)>,
+    /// The format's own word for each element, by index. Empty if the words for their kinds will do.
+    pub nouns: Vec<&'static str>,
+    /// What the reader knows of why a flaw may arise, the likeliest cause first.
+    pub hints: Vec<Hint>,
     /// The arcs that only pace the net, sorted. See [`Diagram::only_paces`].
     pub pacing: Vec<(TransitionId, PlaceId)>,
 }
@@ -56,6 +64,17 @@ pub struct Flow {
     pub condition: Option<String>,
 }
 
+/// A likely cause that the source shows better than the net.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Hint {
+    /// The elements whose being stuck or dead it explains.
+    pub explains: Vec<ElementId>,
+    /// Whether it leaves a case stuck. If not, it explains dead tasks only.
+    pub blocks: bool,
+    /// The cause, as a sentence without its full stop.
+    pub text: String,
+}
+
 /// Something that holds data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct DataItem {
@@ -74,6 +93,17 @@ pub struct Access {
     pub item: ItemId,
     /// How it is used.
     pub mode: AccessMode,
+}
+
+/// A copy from one data item to another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Transfer {
+    /// The step that makes it.
+    pub by: ElementId,
+    /// The item whose value before that step is copied. It is `to` itself if part of the old value stays.
+    pub from: ItemId,
+    /// The item that gets it.
+    pub to: ItemId,
 }
 
 /// The ways to use a data item.

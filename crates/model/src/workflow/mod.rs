@@ -4,9 +4,9 @@ mod diagram;
 mod element;
 mod tempo;
 
-use flowproof_net::{IdVec, Marking, Net, PlaceId, TransitionId, id_type};
+use flowproof_net::{Id, IdVec, Marking, Net, PlaceId, TransitionId, id_type};
 
-pub use diagram::{Access, AccessMode, DataItem, Diagram, Flow, ItemId, Schedule, Timer};
+pub use diagram::{Access, AccessMode, DataItem, Diagram, Flow, Hint, ItemId, Schedule, Timer, Transfer};
 pub use element::{Element, ElementId, ElementKind};
 pub use tempo::Tempo;
 
@@ -127,6 +127,11 @@ pub struct Party {
 }
 
 impl Workflow {
+    /// The word for `element` in a sentence.
+    pub fn noun(&self, element: ElementId) -> &'static str {
+        self.diagram.nouns.get(element.index()).copied().unwrap_or(self.elements[element].kind.noun())
+    }
+
     /// The source of `task`.
     pub fn task_element(&self, task: TaskId) -> &Element {
         &self.elements[self.tasks[task].element]

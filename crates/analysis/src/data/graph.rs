@@ -1,0 +1,292 @@
+//! The propagation graph: which firing passes what from where to where.
+
+use std::collections::BTreeMap;
+
+use flowproof_budget::{Budget, Exhausted};
+use flowproof_model::{AccessMode, ElementId, ItemId, Label, PartyId, Policy, Role, Workflow};
+use flowproof_net::{IdVec, TransitionId, id_type};
+use hashbrown::{HashMap, HashSet};
+
+use super::control::Control;
+use super::decisions::{self, Decision};
+use crate::names::step_element;
+use crate::occurrences::Occurrences;
+
+id_type!(
+    /// A [`Node`] of a [`Graph`].
+    pub NodeId
+);
+
+/// Something that holds information. It keeps all that has flowed into it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Node {
+    /// A data item.
+    Item(ItemId),
+    /// The messages along this flow or, where none is drawn, those named after this sender.
+    Message(ElementId),
+    /// What a step that takes time has read and is yet to write.
+    Inside(ElementId),
+    /// What the branch that this step has chosen depends on.
+    Decision(ElementId),
+    /// What this step adds of its own to the items that it writes.
+    Own(ElementId),
+    /// What the performer of this step has seen there. It goes no further.
+    Seen(ElementId),
+}
+
+/// When `transition` fires, what `from` holds flows into `to`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Edge {
+    /// The source.
+    pub from: NodeId,
+    /// The target.
+    pub to: NodeId,
+    /// The firing.
+    pub transition: TransitionId,
+    /// The step that the firing is part of.
+    pub step: ElementId,
+    /// Whether that step declassifies, so that nothing protected flows here.
+    pub declassifies: bool,
+}
+
+/// Somebody who sees what reaches a node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Learner {
+    /// A step that reads or receives, or a message flow that ends at a pool.
+    pub element: ElementId,
+    /// Who that is.
+    pub party: Option<PartyId>,
+    /// The node.
+    pub node: NodeId,
+}
+
+/// All ways in which data can flow, whatever the order of the steps.
+#[derive(Debug, Default)]
+pub struct Graph {
+    /// Its nodes.
+    pub nodes: IdVec<NodeId, Node>,
+    /// Its edges, sorted.
+    pub edges: Vec<Edge>,
+    /// Who sees its nodes.
+    pub learners: Vec<Learner>,
+    /// Each decision with an item that it does not pass its data to, since every branch writes that item.
+    pub written_anyway: Vec<(ElementId, ItemId)>,
+    ids: HashMap<Node, NodeId>,
+}
+
+/// What one firing takes in and gives out on behalf of one step.
+#[derive(Default)]
+struct Firing {
+    ins: Vec<NodeId>,
+    outs: Vec<NodeId>,
+}
+
+struct Builder<'a> {
+    workflow: &'a Workflow,
+    policy: &'a Policy,
+    occurrences: Occurrences<'a>,
+    performers: IdVec<ElementId, Option<PartyId>>,
+    firings: BTreeMap<(ElementId, TransitionId), Firing>,
+    graph: Graph,
+}
+
+impl Graph {
+    /// Extracts the graph of `workflow`. Of `policy` only the declassifying tasks count.
+    pub fn new(workflow: &Workflow, policy: &Policy, budget: &Budget) -> Result<Self, Exhausted> {
+        let mut builder = Builder {
+            workflow,
+            policy,
+            occurrences: Occurrences::new(workflow),
+            performers: workflow.performers(),
+            firings: BTreeMap::new(),
+            graph: Self::default(),
+        };
+        builder.accesses();
+        builder.messages();
+        let decisions = decisions::find(workflow, &builder.occurrences);
+        if !decisions.is_empty() {
+            builder.decisions(&decisions, &Control::new(workflow, budget)?, budget)?;
+        }
+        builder.steps();
+        let mut graph = builder.graph;
+        graph.edges.sort_unstable();
+        graph.edges.dedup();
+        Ok(graph)
+    }
+
+    /// The id of `node`, if any step uses it.
+    pub fn find(&self, node: Node) -> Option<NodeId> {
+        self.ids.get(&node).copied()
+    }
+
+    fn node(&mut self, node: Node) -> NodeId {
+        *self.ids.entry(node).or_insert_with(|| self.nodes.push(node))
+    }
+}
+
+impl Builder<'_> {
+    /// Leaves out the failing variants of a task, which have accesses of their own under the same id.
+    fn own(&self, step: ElementId, mut transitions: Vec<TransitionId>) -> Vec<TransitionId> {
+        let elements = &self.workflow.elements;
+        let is_variant = |other: ElementId| other != step && elements[other].id == elements[step].id;
+        transitions.retain(|&t| !self.workflow.transitions[t].element.is_some_and(is_variant));
+        transitions
+    }
+
+    fn firing(&mut self, step: ElementId, t: TransitionId) -> &mut Firing {
+        self.firings.entry((step, t)).or_default()
+    }
+
+    fn accesses(&mut self) {
+        for access in &self.workflow.diagram.accesses {
+            let (step, item) = (access.by, self.graph.node(Node::Item(access.item)));
+            if access.mode == AccessMode::Read {
+                for t in self.own(step, self.occurrences.beginnings(step)) {
+                    self.firing(step, t).ins.push(item);
+                }
+            } else {
+                for t in self.own(step, self.occurrences.ends(step)) {
+                    self.firing(step, t).outs.push(item);
+                }
+            }
+        }
+    }
+
+    fn messages(&mut self) {
+        let (workflow, net) = (self.workflow, &self.workflow.net);
+        let is_buffer = |place| workflow.places[place].role == Role::Buffer;
+        // Glue sends and receives for the step at which its token waits.
+        let owner = |t: TransitionId| {
+            let waiting = || net.inputs(t).iter().find(|arc| !is_buffer(arc.place));
+            workflow.transitions[t].element.or_else(|| Some(workflow.places[waiting()?.place].element))
+        };
+        let mut buffered = HashSet::new();
+        for place in net.places().filter(|&place| is_buffer(place)) {
+            let element = workflow.places[place].element;
+            buffered.insert(element);
+            let message = self.graph.node(Node::Message(element));
+            for &t in net.producers(place).iter().filter(|&&t| net.can_increase(t, place)) {
+                owner(t).into_iter().for_each(|step| self.firing(step, t).outs.push(message));
+            }
+            for &t in net.consumers(place).iter().filter(|&&t| net.can_decrease(t, place)) {
+                owner(t).into_iter().for_each(|step| self.firing(step, t).ins.push(message));
+            }
+        }
+        let pools: HashMap<_, _> = workflow.parties.entries().map(|(id, it)| (it.element, id)).collect();
+        for flow in &workflow.diagram.message_flows {
+            if buffered.contains(&flow.element) || pools.contains_key(&flow.source) {
+                continue;
+            }
+            let node = self.graph.node(Node::Message(flow.element));
+            for t in self.own(flow.source, self.occurrences.beginnings(flow.source)) {
+                self.firing(flow.source, t).outs.push(node);
+            }
+            if let Some(&pool) = pools.get(&flow.target) {
+                self.graph.learners.push(Learner { element: flow.element, party: Some(pool), node });
+            }
+            for t in self.own(flow.target, self.occurrences.ends(flow.target)) {
+                self.firing(flow.target, t).ins.push(node);
+            }
+        }
+    }
+
+    fn decisions(&mut self, all: &[Decision], control: &Control, budget: &Budget) -> Result<(), Exhausted> {
+        let mut writes = IdVec::filled(self.workflow.transitions.len(), Vec::new());
+        for (&(step, t), firing) in &self.firings {
+            writes[t].extend(firing.outs.iter().map(|&out| (out, step)));
+        }
+        for Decision { step, items, choices, firings } in all {
+            budget.poll(0, self.graph.edges.len() * size_of::<Edge>())?;
+            let decision = self.graph.node(Node::Decision(*step));
+            for &item in items {
+                let item = self.graph.node(Node::Item(item));
+                for &t in firings {
+                    self.edge(*step, t, item, decision);
+                    self.show(*step, t, item);
+                }
+            }
+            for branches in choices {
+                let region = control.region(branches);
+                let mut written: Vec<_> = region
+                    .iter()
+                    .flat_map(|&t| writes[t].iter().map(move |&(out, writer)| (out, t, writer)))
+                    .collect();
+                written.sort_unstable();
+                for alike in written.chunk_by(|a, b| a.0 == b.0) {
+                    let writers: Vec<_> = alike.iter().map(|write| write.1).collect();
+                    match self.graph.nodes[alike[0].0] {
+                        Node::Item(item) if control.always_passes(branches, &region, &writers) => {
+                            self.graph.written_anyway.push((*step, item));
+                        }
+                        _ => alike.iter().for_each(|&(out, t, writer)| self.edge(writer, t, decision, out)),
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Passes what each step takes in to what it gives out.
+    fn steps(&mut self) {
+        let diagram = &self.workflow.diagram;
+        let transfers: HashSet<_> = diagram.transfers.iter().map(|it| (it.by, it.from, it.to)).collect();
+        let firings = Vec::from_iter(std::mem::take(&mut self.firings));
+        for firings in firings.chunk_by(|a, b| a.0.0 == b.0.0) {
+            let step = firings[0].0.0;
+            let (beginnings, ends) = (self.occurrences.beginnings(step), self.occurrences.ends(step));
+            let takes_time =
+                firings.iter().any(|((_, t), firing)| !ends.contains(t) && !firing.ins.is_empty());
+            let inside = takes_time.then(|| self.graph.node(Node::Inside(step)));
+            let is_itemised = diagram.itemised.binary_search(&step).is_ok();
+            for &((_, t), Firing { ref ins, ref outs }) in firings {
+                ins.iter().for_each(|&from| self.show(step, t, from));
+                let earlier = inside.filter(|_| ends.contains(&t) || !beginnings.contains(&t));
+                for &to in outs.iter().chain(&inside.filter(|_| !ends.contains(&t))) {
+                    for &from in ins.iter().chain(&earlier) {
+                        match (self.graph.nodes[from], self.graph.nodes[to]) {
+                            (Node::Item(from), Node::Item(to))
+                                if is_itemised && !transfers.contains(&(step, from, to)) => {}
+                            _ => self.edge(step, t, from, to),
+                        }
+                    }
+                    if matches!(self.graph.nodes[to], Node::Item(_)) {
+                        let own = self.graph.node(Node::Own(self.named(step, t)));
+                        self.edge(step, t, own, to);
+                    }
+                }
+            }
+        }
+    }
+
+    /// What users call `step`: the task, if it is a variant or a part of one.
+    fn named(&self, step: ElementId, t: TransitionId) -> ElementId {
+        let is_shown = self.workflow.transitions[t].element == Some(step);
+        step_element(self.workflow, t).filter(|_| is_shown).unwrap_or(step)
+    }
+
+    /// Lets the performer of `step` see `from`.
+    fn show(&mut self, step: ElementId, t: TransitionId, from: NodeId) {
+        let element = self.named(step, t);
+        let is_new = self.graph.find(Node::Seen(element)).is_none();
+        let node = self.graph.node(Node::Seen(element));
+        if is_new {
+            self.graph.learners.push(Learner { element, party: self.performers[element], node });
+        }
+        self.edge(step, t, from, node);
+    }
+
+    fn edge(&mut self, step: ElementId, transition: TransitionId, from: NodeId, to: NodeId) {
+        let task = self.workflow.transitions[transition].task;
+        let declassifies = task.is_some_and(|task| self.policy.labels[task] == Some(Label::Declassify))
+            && !matches!(self.graph.nodes[to], Node::Seen(_));
+        if from != to {
+            self.graph.edges.push(Edge {
+                from,
+                to,
+                transition,
+                step: self.named(step, transition),
+                declassifies,
+            });
+        }
+    }
+}
