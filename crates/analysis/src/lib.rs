@@ -11,6 +11,7 @@ pub mod names;
 pub mod occurrences;
 pub mod sequence;
 mod soundness;
+pub mod time;
 pub mod triples;
 
 pub use assessment::{AssessOptions, Assessment, assess};

@@ -28,7 +28,7 @@ pub use unfolding::{Origin, Unfolding};
 const BRIEFLY: usize = 20_000;
 
 /// The transitions that take a unit of `resource`, and those that give one back.
-fn claims(resource: &Resource, occurrences: &Occurrences<'_>) -> (Run, Run) {
+pub(crate) fn claims(resource: &Resource, occurrences: &Occurrences<'_>) -> (Run, Run) {
     (
         distinct(resource.acquire.iter().flat_map(|&step| occurrences.beginnings(step))),
         distinct(resource.release.iter().flat_map(|&step| occurrences.ends(step))),

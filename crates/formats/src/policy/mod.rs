@@ -14,6 +14,7 @@ mod secrets;
 mod spread;
 mod starter;
 mod tasks;
+mod timing;
 mod unchecked;
 
 use flowproof_model::{Diagnostic, Lattice, Policy, Position, Preset, Workflow};
@@ -57,6 +58,7 @@ pub struct PolicyFile {
     resources: resources::Resources,
     data: data::Data,
     secrets: secrets::Secrets,
+    times: timing::Times,
     unchecked_sections: Vec<&'static str>,
 }
 
@@ -74,6 +76,7 @@ impl PolicyFile {
             derive: derive::Derive::parse(&parser, &data)?,
             resources: resources::Resources::parse(&parser)?,
             secrets: secrets::Secrets::parse(&parser)?,
+            times: timing::Times::parse(&parser)?,
             unchecked_sections: unchecked::parse(&parser)?,
             data,
             lattice,
@@ -97,6 +100,7 @@ impl PolicyFile {
         tasks::add_presets(&directory, &mut policy);
         self.resources.resolve(&directory, &mut policy)?;
         self.secrets.resolve(&directory, &mut policy)?;
+        self.times.resolve(&directory, &mut policy)?;
         Ok(policy)
     }
 }

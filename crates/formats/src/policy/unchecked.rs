@@ -9,8 +9,6 @@ const UNCHECKED: &[(&str, &[&str])] = &[
     // Inference.
     ("secret", &["task", "from", "accept"]),
     // Time.
-    ("durations", &[]),
-    ("repeats", &[]),
     ("deadline", &["from", "to", "within"]),
 ];
 

@@ -4,6 +4,7 @@ mod cost;
 mod data;
 mod resource;
 mod secret;
+mod timing;
 
 use flowproof_net::IdVec;
 
@@ -12,6 +13,7 @@ pub use cost::Cost;
 pub use data::{DataPolicy, Duty, DutyKind};
 pub use resource::Resource;
 pub use secret::{Acceptance, Channel, Observer, Secret};
+pub use timing::{Deadline, Repeats, Timing};
 
 /// What a policy says of one task.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,6 +52,8 @@ pub struct Policy {
     pub data: DataPolicy,
     /// What observers must not infer.
     pub secrets: Vec<Secret>,
+    /// How long things take, and how long they may.
+    pub timing: Timing,
     /// Sections of the policy file that ask for an analysis which this version lacks, by their key, such as
     /// `secret`. They make a verdict "unknown".
     pub unchecked_sections: Vec<&'static str>,
@@ -67,6 +71,7 @@ impl Policy {
             resources: Vec::new(),
             data: DataPolicy::default(),
             secrets: Vec::new(),
+            timing: Timing::default(),
             unchecked_sections: Vec::new(),
             assumptions: Vec::new(),
         }

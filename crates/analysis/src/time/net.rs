@@ -1,0 +1,222 @@
+//! Time Petri nets (Merlin) whose guards are linear.
+
+use flowproof_model::{ElementId, Ending, Interval};
+use flowproof_net::{Arc, Id, IdVec, PlaceId, Rows, Tokens, TransitionId, id_type};
+
+id_type!(
+    /// A [`Step`] of a [`TimedNet`].
+    pub StepId
+);
+
+/// The marked places with their tokens, sorted.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Bag(Vec<(PlaceId, Tokens)>);
+
+impl Bag {
+    /// The tokens on `place`.
+    pub fn get(&self, place: PlaceId) -> Tokens {
+        self.0.binary_search_by_key(&place, |it| it.0).map_or(0, |at| self.0[at].1)
+    }
+
+    /// The marked places with their tokens.
+    pub fn entries(&self) -> &[(PlaceId, Tokens)] {
+        &self.0
+    }
+
+    pub(crate) fn set(&mut self, place: PlaceId, tokens: Tokens) {
+        match (self.0.binary_search_by_key(&place, |it| it.0), tokens) {
+            (Ok(at), 0) => _ = self.0.remove(at),
+            (Ok(at), _) => self.0[at].1 = tokens,
+            (Err(_), 0) => {}
+            (Err(at), _) => self.0.insert(at, (place, tokens)),
+        }
+    }
+
+    pub(crate) fn retain(&mut self, mut keep: impl FnMut(PlaceId) -> bool) {
+        self.0.retain(|&(place, _)| keep(place));
+    }
+}
+
+/// A weighted sum of tokens must reach a bound.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Test {
+    /// The places, each with its weight.
+    pub terms: Vec<(PlaceId, i64)>,
+    /// The bound.
+    pub at_least: i64,
+}
+
+impl Test {
+    /// The place holds at least the arc's weight.
+    pub(crate) fn holds(arc: Arc) -> Self {
+        Self { terms: vec![(arc.place, 1)], at_least: arc.weight.into() }
+    }
+
+    /// The place holds less than the arc's weight.
+    pub(crate) fn lacks(arc: Arc) -> Self {
+        Self { terms: vec![(arc.place, -1)], at_least: 1 - i64::from(arc.weight) }
+    }
+
+    pub(crate) fn passes(&self, marking: &Bag) -> bool {
+        let sum: i64 = self.terms.iter().map(|&(place, weight)| weight * i64::from(marking.get(place))).sum();
+        sum >= self.at_least
+    }
+}
+
+/// What a step is to the workflow's transition that it belongs to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    /// A task starts, and so claims tokens that others want too. They stay in place until it completes.
+    Start,
+    /// A timer or an event comes, and the transition fires as soon as it has room.
+    Ring,
+    /// The transition fires.
+    Fire,
+    /// It would begin once more than `[repeats]` allows. A run with such a step does not count.
+    Excess,
+}
+
+/// A transition of the time Petri net. It fires after a delay, counted from when it was last enabled.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Step {
+    /// The workflow's transition.
+    pub transition: TransitionId,
+    /// Its part in that.
+    pub phase: Phase,
+    /// It cannot fire sooner, and time cannot pass beyond.
+    pub delay: Interval,
+    /// It is enabled while all of these pass.
+    pub tests: Vec<Test>,
+    /// The tokens that it takes. One that it only reads is not among them.
+    pub takes: Vec<Arc>,
+    /// The places that it then empties, sorted.
+    pub resets: Vec<PlaceId>,
+    /// The tokens that it then gives.
+    pub gives: Vec<Arc>,
+}
+
+impl Step {
+    /// Whether it takes no time.
+    pub fn is_instant(&self) -> bool {
+        self.delay == Interval::INSTANT
+    }
+
+    /// Whether it can fire in `marking`, time aside.
+    pub fn is_enabled(&self, marking: &Bag) -> bool {
+        self.tests.iter().all(|test| test.passes(marking))
+    }
+
+    /// The places that it takes from or empties.
+    pub(crate) fn drained(&self) -> impl Iterator<Item = PlaceId> + Clone {
+        self.takes.iter().map(|arc| arc.place).chain(self.resets.iter().copied())
+    }
+
+    /// The places that it changes.
+    pub(crate) fn written(&self) -> impl Iterator<Item = PlaceId> + Clone {
+        self.drained().chain(self.gives.iter().map(|arc| arc.place))
+    }
+
+    /// The places that it tests, each with its weight.
+    pub(crate) fn terms(&self) -> impl Iterator<Item = (PlaceId, i64)> + Clone {
+        self.tests.iter().flat_map(|test| test.terms.iter().copied())
+    }
+}
+
+/// A workflow with its durations, timers, repeats and resources.
+///
+/// Its first places are the workflow's own. The [`Phase::Fire`] steps of a run are a run of the workflow, except
+/// that instances which run side by side complete in one step.
+#[derive(Clone, Debug)]
+pub struct TimedNet {
+    /// Its transitions.
+    pub steps: IdVec<StepId, Step>,
+    /// The marking at the start of a case.
+    pub initial: Bag,
+    /// The tasks, timers and events without a duration. Each lasts anything from no time to for ever.
+    pub missing: Vec<ElementId>,
+    /// What the results rest on, in the user's words.
+    pub assumptions: Vec<String>,
+    /// What the places after the workflow's own stand for.
+    pub(crate) added: Vec<String>,
+    /// Whether a token on each place means that the case is not over.
+    pub(crate) busy: IdVec<PlaceId, bool>,
+    pub(crate) ending: Ending,
+    /// The steps that want tokens on each place.
+    pub(crate) wanting: Rows<PlaceId, StepId>,
+    /// The steps that tokens on each place hinder.
+    pub(crate) hindered: Rows<PlaceId, StepId>,
+}
+
+/// What firing a step changes.
+pub(crate) struct Firing {
+    pub marking: Bag,
+    /// The steps whose clocks stop, or would if they ran.
+    pub stopped: Vec<StepId>,
+    /// The steps whose clocks start.
+    pub started: Vec<StepId>,
+}
+
+impl TimedNet {
+    pub(crate) fn index(&mut self) {
+        let terms = self.steps.entries().flat_map(|(id, step)| step.terms().map(move |term| (id, term)));
+        let rows = |sign| {
+            let terms = terms.clone().filter(move |(_, (_, weight))| weight.signum() == sign);
+            Rows::grouped(self.busy.len(), terms.map(|(id, (place, _))| (place, id)))
+        };
+        (self.wanting, self.hindered) = (rows(1), rows(-1));
+    }
+
+    /// The steps that are enabled in `marking`.
+    pub fn enabled<'a>(&'a self, marking: &'a Bag) -> impl Iterator<Item = StepId> + 'a {
+        self.steps.ids().filter(|&step| self.steps[step].is_enabled(marking))
+    }
+
+    /// Whether a case in which nothing is enabled any more has ended properly.
+    pub fn is_final(&self, marking: &Bag) -> bool {
+        match &self.ending {
+            Ending::ByRoles => marking.0.iter().all(|&(place, _)| !self.busy[place]),
+            Ending::Declared(finals) => {
+                finals.iter().any(|it| it.entries().all(|(place, &tokens)| marking.get(place) == tokens))
+            }
+            Ending::Never => false,
+        }
+    }
+
+    /// What `place` stands for, unless it is one of the workflow's.
+    pub fn added_place(&self, place: PlaceId) -> Option<&str> {
+        let at = place.index().checked_sub(self.busy.len() - self.added.len())?;
+        Some(&self.added[at])
+    }
+
+    pub(crate) fn testers(&self, place: PlaceId) -> impl Iterator<Item = StepId> + Clone {
+        self.wanting[place].iter().chain(&self.hindered[place]).copied()
+    }
+
+    /// A clock goes on only if its step stays enabled also between the taking and the giving.
+    pub(crate) fn fire(&self, before: &Bag, id: StepId) -> Firing {
+        let step = &self.steps[id];
+        let mut between = before.clone();
+        step.takes.iter().for_each(|arc| between.set(arc.place, between.get(arc.place) - arc.weight));
+        between.retain(|place| step.resets.binary_search(&place).is_err());
+        let mut marking = between.clone();
+        for arc in &step.gives {
+            marking.set(arc.place, marking.get(arc.place).saturating_add(arc.weight));
+        }
+        let changed =
+            step.drained().filter(|&it| before.get(it) > 0).chain(step.gives.iter().map(|it| it.place));
+        let mut stopped: Vec<_> = changed.flat_map(|place| self.testers(place)).chain([id]).collect();
+        stopped.sort_unstable();
+        stopped.dedup();
+        let mut started = Vec::new();
+        stopped.retain(|&other| {
+            let is_enabled = |marking| self.steps[other].is_enabled(marking);
+            if !is_enabled(&marking) {
+                return true;
+            }
+            let restarts = other == id || !is_enabled(before) || !is_enabled(&between);
+            started.extend(restarts.then_some(other));
+            restarts
+        });
+        Firing { marking, stopped, started }
+    }
+}
