@@ -17,7 +17,7 @@ mod verification;
 use std::path::Path;
 
 pub use flowproof_formats::uppaal::{Model, StoredQuery};
-use flowproof_formats::{ReadError, tck, uppaal};
+use flowproof_formats::{ReadError, cdl, tck, uppaal};
 use flowproof_model::Diagnostic;
 pub use flowproof_timed::{
     Answer, Ending, Extremum, Obstacle, Options, Time, Trace, TraceKind, Verdict, model,
@@ -32,6 +32,7 @@ fn read(source: &Source) -> Result<Model, ReadError> {
     match source.format() {
         Format::Uppaal | Format::Xta => uppaal::read(source),
         Format::Tck => tck::read(source),
+        Format::Cdl => cdl::automata(source, &|_| None),
         _ => Err(Diagnostic::new("this is a process, not a network of timed automata")
             .with_help("`flowproof check` answers questions about it")
             .into()),

@@ -6,7 +6,7 @@ use flowproof_model::{Diagnostic, Position};
 
 use crate::{Format, Locator, ReadError, text, xml};
 
-const READS: &str = "flowproof reads PNML, LoLA, BPMN 2.0, UPPAAL (.xml, .xta) and TChecker files";
+const READS: &str = "flowproof reads PNML, LoLA, BPMN 2.0, WS-CDL, UPPAAL (.xml, .xta) and TChecker files";
 const START: Position = Position { line: 1, column: 1 };
 
 /// Refuses what can be told without decoding it: archives, and logs that need not be UTF-8.
@@ -73,7 +73,8 @@ fn by_root(text: &str) -> Result<Format, ReadError> {
         "definitions" if namespace.contains("/cmmn") => "a CMMN case model",
         "definitions" => return Ok(Format::Bpmn),
         "process" => "a WS-BPEL process",
-        "package" => "a WS-CDL choreography",
+        "package" if crate::cdl::is_cdl(&namespace) || text.contains("choreography") => return Ok(Format::Cdl),
+        "Package" | "XMI" if text.contains("org.pi4soa") => return Err(crate::cdl::refuse_pi4soa(text)),
         "Package" => "an XPDL package",
         "log" => "an event log in XES",
         "WorkflowLog" => "an event log in MXML",
@@ -124,6 +125,7 @@ fn by_extension(name: &str) -> Option<Result<Format, ReadError>> {
         "pnml" => Ok(Format::Pnml),
         "lola" | "llnet" => Ok(Format::Lola),
         "bpmn" | "bpmn2" => Ok(Format::Bpmn),
+        "cdl" => Ok(Format::Cdl),
         "xta" | "ta" => Ok(Format::Xta),
         "tck" => Ok(Format::Tck),
         "owfn" => Err(unsupported("an open net in the oWFN format")),

@@ -1,6 +1,7 @@
 //! Readers and writers: a folder per format, over one XML layer.
 
 pub mod bpmn;
+pub mod cdl;
 mod detect;
 pub mod dot;
 pub mod lola;
@@ -42,6 +43,7 @@ pub fn read_workflow(source: &Source, library: &bpmn::Library<'_>) -> Result<Wor
         Format::Pnml => pnml::read(source),
         Format::Lola => lola::read(source),
         Format::Bpmn => bpmn::read(source, library),
+        Format::Cdl => cdl::read(source),
         Format::Uppaal | Format::Xta | Format::Tck => Err(ReadError::Unsupported(
             Diagnostic::new("this is a network of timed automata, not a process")
                 .with_help("`flowproof verify` answers queries about it"),

@@ -16,6 +16,8 @@ pub enum Format {
     Lola,
     /// BPMN 2.0.
     Bpmn,
+    /// A choreography in WS-CDL.
+    Cdl,
     /// Timed automata in UPPAAL's XML.
     Uppaal,
     /// Timed automata in UPPAAL's text format.

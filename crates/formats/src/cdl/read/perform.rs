@@ -1,0 +1,307 @@
+//! Choreographies as scopes: performing them, their exception blocks and their finalizers.
+
+use std::rc::Rc;
+
+use flowproof_model::{Diagnostic, ElementId, ElementKind};
+use flowproof_net::{Id, id_type};
+use hashbrown::HashMap;
+
+use super::activity::ACTIVITIES;
+use super::expression::{Time, mention};
+use super::variables::Binding;
+use super::xpath::{self, Syntax};
+use super::{Context, Reader, Result, filled, flag, local, name_of, parts, reference, unsupported};
+use crate::cdl::term::{Op, Term};
+use crate::cdl::tree::{Activity, Condition, Scope, Slot, Timers, Unit, VariableId};
+use crate::names::{nearest, quoted};
+use crate::xml::Node;
+
+const SUCCEEDED: &str = "completed-successfully";
+const FAILED: &str = "completed-unsuccessfully";
+const CLOSED: &str = "closed";
+/// The statuses of a choreography that has completed.
+pub const OVER: &str = "completed-successfully completed-unsuccessfully closed";
+
+/// What a choreography holds beside its activity.
+const SURROUNDINGS: &[&str] =
+    &["relationship", "variableDefinitions", "choreography", "exceptionBlock", "finalizerBlock"];
+
+id_type!(pub FrameId);
+
+/// The names of one performance of a choreography.
+pub struct Frame<'d> {
+    pub definition: Node<'d>,
+    /// The frame of the choreography that it is written in.
+    pub enclosing: Option<FrameId>,
+    performer: Option<FrameId>,
+    pub variables: HashMap<&'d str, Binding<'d>>,
+    /// What `getChoreographyStatus` gives.
+    pub status: VariableId,
+    /// The frames of its performs, by their XML element. A `finalize` may come first in the text.
+    performed: HashMap<usize, FrameId>,
+    /// Its performs, by the name of their choreography. Listed when first needed.
+    performs: Option<Rc<HashMap<&'d str, Vec<Node<'d>>>>>,
+}
+
+impl<'d> Reader<'d> {
+    pub(super) fn root(&mut self, definition: Node<'d>) -> Result<Activity> {
+        let context = Context {
+            frame: self.frame(definition, None)?,
+            depth: 0,
+            catcher: None,
+            caught: None,
+            is_contingency: false,
+            is_repeated: false,
+            is_concurrent: false,
+        };
+        self.scope(ElementId::from_index(0), context)
+    }
+
+    fn frame(&mut self, definition: Node<'d>, performer: Option<FrameId>) -> Result<FrameId> {
+        let mut callers = std::iter::successors(performer, |&frame| self.frames[frame].performer);
+        let enclosing = callers.find(|&frame| Some(self.frames[frame].definition) == definition.parent());
+        let status = self.hidden(format!("{}.status", name_of(definition)));
+        let (variables, performed) = (HashMap::new(), HashMap::new());
+        let frame = Frame { definition, enclosing, performer, variables, status, performed, performs: None };
+        let frame = self.frames.push(frame);
+        self.declare(frame, performer)?;
+        Ok(frame)
+    }
+
+    /// The frame of the perform `xml` in `performer`.
+    fn performed(&mut self, xml: Node<'d>, performer: FrameId) -> Result<FrameId> {
+        if let Some(&frame) = self.frames[performer].performed.get(&xml.index()) {
+            return Ok(frame);
+        }
+        let children = parts(xml, &[&["bind", "choreography"]])?;
+        let definition = match xml.child("choreography") {
+            Some(inline) => inline,
+            None => self.package.choreography(xml, xml.required("choreographyName")?)?,
+        };
+        let mut callers = std::iter::successors(Some(performer), |&frame| self.frames[frame].performer);
+        if callers.any(|frame| self.frames[frame].definition == definition) {
+            let message = format!("the choreography {} performs itself", quoted(&name_of(definition)));
+            return Err(unsupported(xml.error(message).with_help("write the loop as a repeated work unit")));
+        }
+        let frame = self.frame(definition, Some(performer))?;
+        if definition.parent() == Some(xml) {
+            self.frames[frame].enclosing = Some(performer);
+        }
+        for bind in children.into_iter().filter(|it| it.name() == "bind") {
+            self.bind(bind, performer, frame)?;
+        }
+        self.frames[performer].performed.insert(xml.index(), frame);
+        Ok(frame)
+    }
+
+    fn bind(&mut self, xml: Node<'d>, performer: FrameId, frame: FrameId) -> Result<()> {
+        self.spend(xml, 1)?;
+        let side = |tag| {
+            let side = xml.child(tag).ok_or_else(|| xml.error(format!("this <bind> has no <{tag}>")))?;
+            match mention(&xpath::parse(side.required("variable")?)) {
+                Some(whole) if whole.1.is_whole() => Ok((side, whole)),
+                _ => Err(unsupported(side.error("only a whole variable can be bound"))),
+            }
+        };
+        let ((this, outer), (free, (name, _))) = (side("this")?, side("free")?);
+        let roles = match self.package.role_of(this)?.or(self.package.role_of(free)?) {
+            Some(role) => vec![role],
+            None => self.out.roles.ids().collect(),
+        };
+        let aliases: Vec<_> =
+            roles.into_iter().flat_map(|role| self.copies(this, performer, outer.clone(), Some(role))).collect();
+        let variables = &mut self.frames[frame].variables;
+        let Some(binding) = variables.get_mut(name) else {
+            let message = format!("the performed choreography has no variable called {}", quoted(name));
+            return Err(Diagnostic { help: nearest(name, variables.keys().copied()), ..free.error(message) }.into());
+        };
+        binding.aliases.extend(aliases);
+        Ok(())
+    }
+
+    pub(super) fn perform(&mut self, xml: Node<'d>, context: Context) -> Result<Activity> {
+        let frame = self.performed(xml, context.frame)?;
+        let Frame { definition, status, .. } = self.frames[frame];
+        let blocks = flag(xml, "block", true)?;
+        let is_concurrent = context.is_concurrent || !blocks || self.spawns;
+        let element = self.element(xml, name_of(definition), ElementKind::Subprocess);
+        let first_write = self.out.writes.len();
+        let scope = self.scope(element, Context { frame, is_concurrent, ..context })?;
+        let mut writes = self.out.writes.iter().skip(first_write);
+        if is_concurrent
+            && flag(definition, "isolation", false).unwrap_or(true)
+            && writes.any(|write| write.by.is_some() && write.target.variable < status)
+        {
+            let message = "an isolated choreography that changes shared variables beside others is not supported";
+            return Err(unsupported(xml.error(message)));
+        }
+        if context.is_repeated && definition.child("finalizerBlock").is_some() {
+            self.assume(xml, "is repeated, and only its latest performance can be finalized");
+        }
+        if blocks {
+            return Ok(scope);
+        }
+        if context.is_repeated {
+            self.assume(xml, "is repeated without blocking, and starts anew only when its last performance is over");
+        }
+        self.spawns = true;
+        Ok(Activity::Spawn(element, Box::new(scope)))
+    }
+
+    fn scope(&mut self, element: ElementId, outer: Context) -> Result<Activity> {
+        let Frame { definition, status, .. } = self.frames[outer.frame];
+        let mut units = Vec::new();
+        for block in definition.children_named("exceptionBlock") {
+            units.extend(parts(block, &[&["workunit"]])?);
+        }
+        let own = (!units.is_empty()).then(|| self.hidden(format!("{}.exception", name_of(definition))));
+        let context = Context { catcher: own.or(outer.catcher), ..outer };
+        let mut scope = self.enclosure(definition, SURROUNDINGS, element, context)?;
+
+        if let Some(text) = filled(definition, "complete") {
+            let name = format!("{}.complete", name_of(definition));
+            let event = self.element(definition, name, ElementKind::BoundaryEvent);
+            let actor = self.out.first_role(&scope.body);
+            scope.complete = Some((self.condition((definition, context), text, actor, Time::Awaited(event))?, event));
+        }
+        let mut handlers = Vec::new();
+        for unit in units {
+            let context = self.descend(unit, Context { caught: own, is_contingency: true, ..outer })?;
+            handlers.push(*self.unit(unit, context, true)?);
+        }
+        if let Some(block) = definition.child("exceptionBlock").filter(|_| own.is_some()) {
+            let name = format!("{}.exception", name_of(definition));
+            scope.handlers = Some((self.element(block, name, ElementKind::ExclusiveGateway), handlers));
+        }
+        if let Some((own, catcher)) = own.zip(outer.catcher) {
+            scope.on_escape.push(self.keep(catcher, Term::Variable(vec![Slot::global(own)])));
+        }
+        let end = if definition.child("finalizerBlock").is_some() { SUCCEEDED } else { CLOSED };
+        scope.on_entry = self.resets[&outer.frame].clone();
+        scope.on_entry.push(self.keep(status, Term::text("enabled")));
+        scope.on_success.push(self.keep(status, Term::text(end)));
+        scope.on_failure.push(self.keep(status, Term::text(FAILED)));
+        Ok(Activity::Scope(scope))
+    }
+
+    /// The activities in `xml`, which end only when the performs that they spawn have ended.
+    pub(super) fn enclosed(&mut self, xml: Node<'d>, element: ElementId, context: Context) -> Result<Activity> {
+        self.enclosure(xml, &[], element, context).map(Activity::Scope)
+    }
+
+    fn enclosure(
+        &mut self,
+        xml: Node<'d>,
+        others: &[&str],
+        element: ElementId,
+        context: Context,
+    ) -> Result<Box<Scope>> {
+        let around = std::mem::take(&mut self.spawns);
+        let body = self.body(xml, others, context)?;
+        Ok(Box::new(Scope {
+            element,
+            body,
+            complete: None,
+            handlers: None,
+            spawns: std::mem::replace(&mut self.spawns, around),
+            on_entry: Vec::new(),
+            on_success: Vec::new(),
+            on_failure: Vec::new(),
+            on_escape: Vec::new(),
+        }))
+    }
+
+    /// The frames in which `performer` performs the choreography `name`: those with this instance id, if given.
+    pub(super) fn performances(
+        &mut self,
+        xml: Node<'d>,
+        performer: FrameId,
+        name: &str,
+        instance: Option<&Syntax<'_>>,
+    ) -> Result<Vec<FrameId>> {
+        let frame = &mut self.frames[performer];
+        let performs = frame.performs.get_or_insert_with(|| Rc::new(performs_in(frame.definition))).clone();
+        let mut found = performs.get(local(name)).cloned().unwrap_or_default();
+        self.spend(xml, found.len())?;
+        if let Some(instance) = instance.filter(|it| **it != Syntax::Literal("")) {
+            let id_of = |perform: &Node<'d>| filled(*perform, "choreographyInstanceId").map(xpath::parse);
+            let is_fixed = |id: &Syntax<'_>| matches!(id, Syntax::Literal(_));
+            if found.iter().filter_map(id_of).any(|id| id == *instance)
+                || is_fixed(instance) && found.iter().all(|it| id_of(it).is_some_and(|id| is_fixed(&id)))
+            {
+                found.retain(|perform| id_of(perform).as_ref() == Some(instance));
+            } else if found.len() > 1 {
+                let error = xml.error("an instance id that is computed cannot be matched with its perform");
+                return Err(unsupported(error.with_help("give the perform the same expression")));
+            }
+        }
+        found.into_iter().map(|perform| self.performed(perform, performer)).collect()
+    }
+
+    pub(super) fn finalize(&mut self, xml: Node<'d>, context: Context) -> Result<Activity> {
+        let name = xml.required("choreographyName")?;
+        let instance = filled(xml, "choreographyInstanceId").map(xpath::parse);
+        let frames = self.performances(xml, context.frame, name, instance.as_ref())?;
+        if frames.is_empty() {
+            self.package.choreography(xml, name)?;
+            self.assume(xml, "matches no perform of its choreography, and does nothing");
+        }
+        let mut units = Vec::new();
+        for frame in frames {
+            let Frame { definition, status, .. } = self.frames[frame];
+            let block = finalizer(xml, definition)?;
+            let element = self.element(xml, name_of(if filled(xml, "name").is_some() { xml } else { block }), ElementKind::ExclusiveGateway);
+            let body = self.body(block, &[], Context { frame, is_contingency: true, ..context })?;
+            let installed = vec![Term::Variable(vec![Slot::global(status)]), Term::text(SUCCEEDED)];
+            let guard = Some(self.out.conditions.push(Condition {
+                term: Term::Apply(Op::Among, installed),
+                role: self.out.first_role(&body).unwrap_or(self.default_role()),
+                awaited: false,
+                timers: Timers::Flags(Vec::new()),
+            }));
+            let (skipped, on_match) = (self.branch(xml, element, "skipped"), vec![self.keep(status, Term::text(CLOSED))]);
+            let unit = Unit { element, guard, repeat: None, blocks: false, skipped, on_match, body };
+            units.push(Activity::Unit(Box::new(unit)));
+        }
+        Ok(Activity::Sequence(units))
+    }
+}
+
+/// The finalizer block of `definition` that the finalize `xml` asks for.
+fn finalizer<'d>(xml: Node<'d>, definition: Node<'d>) -> Result<Node<'d>> {
+    let blocks: Vec<_> = definition.children_named("finalizerBlock").collect();
+    let choreography = quoted(&name_of(definition));
+    let error = match (reference(xml, &["finalizerName"]), &blocks[..]) {
+        (None, [only]) => return Ok(*only),
+        (_, []) => xml.error(format!("the choreography {choreography} has no finalizer")),
+        (None, _) => xml
+            .error(format!("the choreography {choreography} has several finalizers"))
+            .with_help("name one in `finalizerName`"),
+        (Some(name), _) => match blocks.iter().find(|&&block| filled(block, "name") == Some(name)) {
+            Some(&block) => return Ok(block),
+            None => Diagnostic {
+                help: nearest(name, blocks.iter().filter_map(|&block| filled(block, "name"))),
+                ..xml.error(format!("the choreography {choreography} has no finalizer called {}", quoted(name)))
+            },
+        },
+    };
+    Err(error.into())
+}
+
+/// The performs of `definition` itself, in the order of the text, by the name of their choreography.
+fn performs_in(definition: Node<'_>) -> HashMap<&str, Vec<Node<'_>>> {
+    let mut performs: HashMap<_, Vec<_>> = HashMap::new();
+    let mut pending = vec![definition];
+    while let Some(xml) = pending.pop() {
+        if xml.name() == "perform" {
+            let inline = || reference(xml.child("choreography")?, &["name"]);
+            performs.entry(reference(xml, &["choreographyName"]).or_else(inline).unwrap_or_default()).or_default().push(xml);
+        } else {
+            let inside = |it: &Node<'_>| ACTIVITIES.contains(&it.name()) || it.name().ends_with("Block");
+            let first = pending.len();
+            pending.extend(xml.children().filter(inside));
+            pending[first..].reverse();
+        }
+    }
+    performs
+}
