@@ -73,7 +73,9 @@ fn by_root(text: &str) -> Result<Format, ReadError> {
         "definitions" if namespace.contains("/cmmn") => "a CMMN case model",
         "definitions" => return Ok(Format::Bpmn),
         "process" => "a WS-BPEL process",
-        "package" if crate::cdl::is_cdl(&namespace) || text.contains("choreography") => return Ok(Format::Cdl),
+        "package" if crate::cdl::is_cdl(&namespace) || text.contains("choreography") => {
+            return Ok(Format::Cdl);
+        }
         "Package" | "XMI" if text.contains("org.pi4soa") => return Err(crate::cdl::refuse_pi4soa(text)),
         "Package" => "an XPDL package",
         "log" => "an event log in XES",

@@ -46,7 +46,11 @@ fn in_unit(tree: &Choreography, unit: &Unit) -> Option<TaskId> {
 }
 
 /// The first task in `activity` whose performer is not among `informed` and has had no message since.
-fn first_uninformed(tree: &Choreography, activity: &Activity, informed: &mut HashSet<ParticipantId>) -> Option<TaskId> {
+fn first_uninformed(
+    tree: &Choreography,
+    activity: &Activity,
+    informed: &mut HashSet<ParticipantId>,
+) -> Option<TaskId> {
     match activity {
         Activity::Sequence(parts) => parts.iter().find_map(|part| first_uninformed(tree, part, informed)),
         Activity::Parallel(_, parts) => side_by_side(tree, parts.iter(), informed),

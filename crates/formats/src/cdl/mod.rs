@@ -53,8 +53,9 @@ fn assumptions(tree: &Choreography, store: &Store<'_>) -> Vec<String> {
 
 /// Why the model `text`, in pi4soa's own format, is not read.
 pub(crate) fn refuse_pi4soa(text: &str) -> ReadError {
-    let refusal = Diagnostic::new("this is a choreography in pi4soa's own format (.cdm), which is not supported")
-        .with_help("export it from pi4soa as WS-CDL");
+    let refusal =
+        Diagnostic::new("this is a choreography in pi4soa's own format (.cdm), which is not supported")
+            .with_help("export it from pi4soa as WS-CDL");
     crate::xml::Document::parse(text).map_or_else(ReadError::Invalid, |_| ReadError::Unsupported(refusal))
 }
 

@@ -261,7 +261,9 @@ impl Activity {
     pub fn visit(&self, each: &mut impl FnMut(&Self)) {
         each(self);
         match self {
-            Self::Sequence(parts) | Self::Parallel(_, parts) => parts.iter().for_each(|part| part.visit(each)),
+            Self::Sequence(parts) | Self::Parallel(_, parts) => {
+                parts.iter().for_each(|part| part.visit(each))
+            }
             Self::Choice(choice) => choice.alternatives().for_each(|part| part.visit(each)),
             Self::Unit(unit) => unit.body.visit(each),
             Self::Task(_) | Self::Assign(..) => {}
@@ -294,7 +296,8 @@ impl Activity {
             Self::Sequence(parts) => parts.iter().any(|part| part.first_tasks(found)),
             Self::Parallel(_, parts) => parts.iter().filter(|part| part.first_tasks(found)).count() > 0,
             Self::Choice(choice) => {
-                choice.alternatives().filter(|part| !part.first_tasks(found)).count() == 0 && self.always_acts()
+                choice.alternatives().filter(|part| !part.first_tasks(found)).count() == 0
+                    && self.always_acts()
             }
             Self::Unit(unit) => unit.body.first_tasks(found) && (unit.blocks || unit.guard.is_none()),
             Self::Task(task) => {

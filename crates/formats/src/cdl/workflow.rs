@@ -1,8 +1,8 @@
 //! A flow as a workflow: a place for each node and each value of a cell, and a transition for each case of an edge.
 
 use flowproof_model::{
-    Access, AccessMode, DataItem, Diagram, ElementId, Ending, ItemId, Party, PartyId, Role, Task, TaskId, Tempo,
-    Timer, Workflow,
+    Access, AccessMode, DataItem, Diagram, ElementId, Ending, ItemId, Party, PartyId, Role, Task, TaskId,
+    Tempo, Timer, Workflow,
 };
 use flowproof_net::{Id, IdVec, PlaceId};
 use hashbrown::HashMap;
@@ -27,7 +27,12 @@ struct Translator<'c> {
     tasks: IdVec<TaskId, TaskId>,
 }
 
-pub fn translate(tree: &Choreography, store: &Store<'_>, flow: &Flow, assumptions: Vec<String>) -> Result<Workflow> {
+pub fn translate(
+    tree: &Choreography,
+    store: &Store<'_>,
+    flow: &Flow,
+    assumptions: Vec<String>,
+) -> Result<Workflow> {
     let (tasks, shared) = tasks(tree);
     let mut translator = Translator::new(flow, store, shared);
     let mut diagram = diagram(tree, flow);
@@ -75,11 +80,14 @@ fn tasks(tree: &Choreography) -> (IdVec<TaskId, Task>, IdVec<TaskId, TaskId>) {
 fn diagram(tree: &Choreography, flow: &Flow) -> Diagram {
     let mut diagram = Diagram::default();
     let mut item = |element| diagram.items.push(DataItem { element, persistent: false });
-    let items: IdVec<VariableId, Option<ItemId>> = tree.variables.iter().map(|it| it.element.map(&mut item)).collect();
+    let items: IdVec<VariableId, Option<ItemId>> =
+        tree.variables.iter().map(|it| it.element.map(&mut item)).collect();
     let mut access = |by: ElementId, variable: VariableId, mode| {
         diagram.accesses.extend(items[variable].map(|item| Access { by, item, mode }));
     };
-    let variables = |term: &Term<Reference>| -> Vec<_> { term.variables().into_iter().flatten().map(|it| it.variable).collect() };
+    let variables = |term: &Term<Reference>| -> Vec<_> {
+        term.variables().into_iter().flatten().map(|it| it.variable).collect()
+    };
     for write in tree.writes.iter() {
         if let Some((reader, writer)) = write.by {
             variables(&write.source).into_iter().for_each(|it| access(reader, it, AccessMode::Read));
@@ -87,13 +95,16 @@ fn diagram(tree: &Choreography, flow: &Flow) -> Diagram {
         }
     }
     for &(by, condition) in &flow.tests {
-        variables(&tree.conditions[condition].term).into_iter().for_each(|it| access(by, it, AccessMode::Read));
+        variables(&tree.conditions[condition].term)
+            .into_iter()
+            .for_each(|it| access(by, it, AccessMode::Read));
     }
     diagram.accesses.sort_unstable();
     diagram.accesses.dedup();
 
     let shown = flow.edges.iter().filter_map(|edge| Some((edge.shown?, edge.role)));
-    diagram.members = shown.chain(tree.members.iter().copied()).map(|(it, role)| (it, party(tree, role))).collect();
+    diagram.members =
+        shown.chain(tree.members.iter().copied()).map(|(it, role)| (it, party(tree, role))).collect();
     diagram.members.sort_by_key(|member| member.0);
     diagram.members.dedup_by_key(|member| member.0);
     for task in tree.tasks.iter() {
@@ -104,7 +115,8 @@ fn diagram(tree: &Choreography, flow: &Flow) -> Diagram {
             condition: None,
         }));
     }
-    diagram.timers = tree.timers.iter().map(|it| Timer { event: it.element, schedule: it.schedule.clone() }).collect();
+    diagram.timers =
+        tree.timers.iter().map(|it| Timer { event: it.element, schedule: it.schedule.clone() }).collect();
     diagram
 }
 
@@ -123,7 +135,8 @@ impl<'c> Translator<'c> {
                 active.entry(region).or_insert_with(|| net.place(regions[region], element, Role::Control));
             }
         }
-        let mut translator = Self { flow, store, net, regions, active, nodes: HashMap::new(), values: HashMap::new(), tasks };
+        let mut translator =
+            Self { flow, store, net, regions, active, nodes: HashMap::new(), values: HashMap::new(), tasks };
         let start = translator.place(flow.start);
         translator.net.mark(start);
         translator
@@ -140,7 +153,11 @@ impl<'c> Translator<'c> {
     fn values(&mut self, cell: CellId) -> &[PlaceId] {
         self.values.entry(cell).or_insert_with(|| {
             let (world, element) = (self.net.world(), self.store.element_of(cell));
-            let places: Vec<_> = self.store.cells[cell].values.iter().map(|_| self.net.place(world, element, Role::Memory)).collect();
+            let places: Vec<_> = self.store.cells[cell]
+                .values
+                .iter()
+                .map(|_| self.net.place(world, element, Role::Memory))
+                .collect();
             self.net.mark(places[0]);
             places
         })

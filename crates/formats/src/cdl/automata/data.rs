@@ -24,7 +24,10 @@ impl<'c> Data<'c> {
         let values = || store.cells.iter().flat_map(|cell| &cell.values);
         let size = |value: &Value| if let Value::Int(number) = value { number.abs() } else { 1 };
         let mut last = values().map(size).max().unwrap_or(1);
-        let mut codes = BTreeMap::from([(&Value::Unset, ("UNSET", -last - 1)), (&Value::Unknown, ("UNKNOWN", -last - 2))]);
+        let mut codes = BTreeMap::from([
+            (&Value::Unset, ("UNSET", -last - 1)),
+            (&Value::Unknown, ("UNKNOWN", -last - 2)),
+        ]);
         for value in values() {
             if let Value::Text(text) = value {
                 codes.entry(value).or_insert_with(|| {
@@ -39,7 +42,10 @@ impl<'c> Data<'c> {
             let name = match &cell.holds {
                 Content::Slot(slot) => {
                     let holder = slot.at.map_or("", |at| tree.label(tree.participants[at]));
-                    format!("{holder} {} {} {}", tree.variables[slot.variable].name, slot.part.name, slot.part.path)
+                    format!(
+                        "{holder} {} {} {}",
+                        tree.variables[slot.variable].name, slot.part.name, slot.part.path
+                    )
                 }
                 Content::Completion(_) => format!("{} reached", tree.label(store.element_of(id))),
             };
@@ -47,7 +53,8 @@ impl<'c> Data<'c> {
             let ty = Type::Int(all.clone().min().unwrap_or(0), all.max().unwrap_or(0));
             variables.push(globals.declare(&name, ty, Storage::State, vec![code(&cell.values[0])]));
         }
-        let names = codes.iter().map(|(&value, &(name, code))| (value, globals.constant(name, code))).collect();
+        let names =
+            codes.iter().map(|(&value, &(name, code))| (value, globals.constant(name, code))).collect();
         Self { store, variables, names, spares: IdVec::filled(store.cells.len(), None) }
     }
 
@@ -75,7 +82,9 @@ impl<'c> Data<'c> {
         }
         let adjoin = |&a: &usize, &b: &usize| matches!((&all[a], &all[b]), (Value::Int(x), Value::Int(y)) if x < y && a + 1 == b);
         Expr::any(values.chunk_by(adjoin).map(|run| match *run {
-            [first, _, .., last] => Expr::all([self.is(cell, Comparison::Ge, first), self.is(cell, Comparison::Le, last)]),
+            [first, _, .., last] => {
+                Expr::all([self.is(cell, Comparison::Ge, first), self.is(cell, Comparison::Le, last)])
+            }
             _ => Expr::any(run.iter().map(|&value| self.is(cell, Comparison::Eq, value))),
         }))
     }
@@ -119,44 +128,65 @@ impl<'c> Data<'c> {
         }
         let groups = self.split(cases, from, |part, cell| self.guard_after(part, Some(cell)));
         let (cell, groups) = groups.expect("some case tests more");
-        let all: Vec<_> = groups.into_iter().map(|(rest, values)| Expr::all([self.among(cell, &values), rest])).collect();
+        let all: Vec<_> =
+            groups.into_iter().map(|(rest, values)| Expr::all([self.among(cell, &values), rest])).collect();
         Expr::any(all)
     }
 
     /// What `target` gets in `cases`, in terms of the values before.
     fn result(&self, cases: &[&Case], target: CellId, from: Option<CellId>) -> Expr {
-        let new = |case: &Case| case.sets.iter().find(|set| set.0 == target).expect("all cases set the same cells").1;
+        let new = |case: &Case| {
+            case.sets.iter().find(|set| set.0 == target).expect("all cases set the same cells").1
+        };
         let cells = &self.store.cells;
         if cases.iter().all(|case| new(case) == new(cases[0])) {
             return self.value(target, new(cases[0]));
         }
         // A copy or a count is written as one, with the exceptions before it.
-        let offset = |case: &Case, cell: CellId| match (&cells[cell].values[case.tested(cell)?], &cells[target].values[new(case)]) {
+        let offset = |case: &Case, cell: CellId| match (
+            &cells[cell].values[case.tested(cell)?],
+            &cells[target].values[new(case)],
+        ) {
             (Value::Int(old), Value::Int(new)) => Some(i64::from(*new) - i64::from(*old)),
             (old, new) => (old == new).then_some(0),
         };
         let shifted = |cell| {
             let mut counts = BTreeMap::new();
-            cases.iter().filter_map(|case| offset(case, cell)).for_each(|it| *counts.entry(it).or_insert(0) += 1);
-            counts.into_iter().max_by_key(|&(_, count)| count).filter(|&(_, count)| count > 1).map(|(it, _)| it)
+            cases
+                .iter()
+                .filter_map(|case| offset(case, cell))
+                .for_each(|it| *counts.entry(it).or_insert(0) += 1);
+            counts
+                .into_iter()
+                .max_by_key(|&(_, count)| count)
+                .filter(|&(_, count)| count > 1)
+                .map(|(it, _)| it)
         };
-        let first = cases.iter().flat_map(|case| &case.tests).map(|test| test.0).filter(|&it| Some(it) > from).min();
+        let first =
+            cases.iter().flat_map(|case| &case.tests).map(|test| test.0).filter(|&it| Some(it) > from).min();
         let shift = first.and_then(shifted);
-        let rest = |part: &[&Case], cell| match shift.filter(|_| part.iter().all(|it| offset(it, cell) == shift)) {
-            Some(0) => self.read(cell),
-            Some(more @ 1..) => Expr::binary(BinaryOp::Add, self.read(cell), Expr::Const(more)),
-            Some(less) => Expr::binary(BinaryOp::Sub, self.read(cell), Expr::Const(-less)),
-            None => self.result(part, target, Some(cell)),
-        };
-        let (cell, mut groups) = self.split(cases, from, rest).expect("cases of one variant differ in a test");
+        let rest =
+            |part: &[&Case], cell| match shift.filter(|_| part.iter().all(|it| offset(it, cell) == shift)) {
+                Some(0) => self.read(cell),
+                Some(more @ 1..) => Expr::binary(BinaryOp::Add, self.read(cell), Expr::Const(more)),
+                Some(less) => Expr::binary(BinaryOp::Sub, self.read(cell), Expr::Const(-less)),
+                None => self.result(part, target, Some(cell)),
+            };
+        let (cell, mut groups) =
+            self.split(cases, from, rest).expect("cases of one variant differ in a test");
         groups.sort_by_key(|(_, values)| std::cmp::Reverse(values.len()));
         let (usual, _) = groups.remove(0);
         match groups.len() {
-            0..=8 => groups.into_iter().fold(usual, |rest, (result, values)| Expr::choose(self.among(cell, &values), result, rest)),
+            0..=8 => groups
+                .into_iter()
+                .fold(usual, |rest, (result, values)| Expr::choose(self.among(cell, &values), result, rest)),
             // A chain this long would nest too deeply.
             _ => {
                 let elsewhere = groups.iter().map(|(_, values)| self.among(cell, values)).collect::<Vec<_>>();
-                let terms = groups.into_iter().zip(elsewhere.clone()).map(|((result, _), is)| Expr::choose(is, result, Expr::Const(0)));
+                let terms = groups
+                    .into_iter()
+                    .zip(elsewhere.clone())
+                    .map(|((result, _), is)| Expr::choose(is, result, Expr::Const(0)));
                 Expr::choose(Expr::any(elsewhere), Expr::Sum(terms.collect()), usual)
             }
         }
@@ -165,7 +195,10 @@ impl<'c> Data<'c> {
     /// The cells that `cases` both test and set, in an update of several.
     fn overwritten(cases: &[&Case]) -> Vec<CellId> {
         let sets = cases[0].sets.split_last().map_or(&[][..], |(_, earlier)| earlier);
-        sets.iter().map(|set| set.0).filter(|&cell| cases.iter().any(|case| case.tested(cell).is_some())).collect()
+        sets.iter()
+            .map(|set| set.0)
+            .filter(|&cell| cases.iter().any(|case| case.tested(cell).is_some()))
+            .collect()
     }
 
     /// Declares what the updates of `cases` need.
@@ -173,7 +206,12 @@ impl<'c> Data<'c> {
         for cell in Self::overwritten(&cases.iter().collect::<Vec<_>>()) {
             self.spares[cell].get_or_insert_with(|| {
                 let variable = globals.network.variable(self.variables[cell]).clone();
-                globals.declare(&format!("{}_new", variable.name), variable.ty, Storage::Meta, variable.initial)
+                globals.declare(
+                    &format!("{}_new", variable.name),
+                    variable.ty,
+                    Storage::Meta,
+                    variable.initial,
+                )
             });
         }
     }
@@ -186,8 +224,13 @@ impl<'c> Data<'c> {
             let (mut update, mut late, overwritten) = (Vec::new(), Vec::new(), Self::overwritten(cases));
             for &(cell, _) in &cases[0].sets {
                 let spare = self.spares[cell].filter(|_| overwritten.contains(&cell));
-                update.push(Statement::assign(spare.unwrap_or(self.variables[cell]), self.result(cases, cell, None)));
-                late.extend(spare.map(|spare| Statement::assign(self.variables[cell], Expr::Read(spare.into()))));
+                update.push(Statement::assign(
+                    spare.unwrap_or(self.variables[cell]),
+                    self.result(cases, cell, None),
+                ));
+                late.extend(
+                    spare.map(|spare| Statement::assign(self.variables[cell], Expr::Read(spare.into()))),
+                );
             }
             (self.guard(cases), [update, late].concat())
         };

@@ -9,9 +9,7 @@ mod role;
 
 use flowproof_model::{Duration, Element, ElementId, Interval, Schedule};
 use flowproof_net::{Id, IdVec};
-use flowproof_timed::model::{
-    BinaryOp, ChannelKind, Expr, Network, Storage, Type, Variable, VariableId,
-};
+use flowproof_timed::model::{BinaryOp, ChannelKind, Expr, Network, Storage, Type, Variable, VariableId};
 use hashbrown::{HashMap, HashSet};
 
 use self::data::Data;
@@ -23,8 +21,12 @@ use super::tree::{Choreography, RoleId};
 use crate::uppaal::identifier;
 use crate::uppaal::identifiers::Taken;
 
-const UNITS: [(&str, Duration); 4] =
-    [("DAY", Duration::DAY), ("HOUR", Duration::HOUR), ("MINUTE", Duration::MINUTE), ("SECOND", Duration::SECOND)];
+const UNITS: [(&str, Duration); 4] = [
+    ("DAY", Duration::DAY),
+    ("HOUR", Duration::HOUR),
+    ("MINUTE", Duration::MINUTE),
+    ("SECOND", Duration::SECOND),
+];
 
 /// The network and its global names.
 #[derive(Default)]
@@ -68,19 +70,24 @@ pub fn translate(
     flow: &Flow,
     duration: &dyn Fn(&Element) -> Option<Interval>,
 ) -> Result<Network> {
-    let delays: IdVec<_, _> = flow.edges.iter().map(|edge| delay(tree, edge, duration).unwrap_or(Interval::ANY)).collect();
+    let delays: IdVec<_, _> =
+        flow.edges.iter().map(|edge| delay(tree, edge, duration).unwrap_or(Interval::ANY)).collect();
     let mut bounds = delays.iter().flat_map(|delay| [Some(delay.least), delay.most]).flatten();
-    let tick = if bounds.all(|it| it.millis() % 1000 == 0) { Duration::SECOND } else { Duration::from_millis(1) };
+    let tick =
+        if bounds.all(|it| it.millis() % 1000 == 0) { Duration::SECOND } else { Duration::from_millis(1) };
     let mut globals = Globals::default();
-    let unit = |(name, unit): (_, Duration)| (unit, globals.constant(name, (unit.millis() / tick.millis()) as i32));
+    let unit =
+        |(name, unit): (_, Duration)| (unit, globals.constant(name, (unit.millis() / tick.millis()) as i32));
     let units = UNITS.map(unit).to_vec();
     let moves = Moves::new(tree, flow)?;
     let views = moves.views(tree, flow);
-    let names: Vec<_> = views.iter().map(|view| globals.taken.fresh(identifier(&name(tree, flow, view)), &[])).collect();
+    let names: Vec<_> =
+        views.iter().map(|view| globals.taken.fresh(identifier(&name(tree, flow, view)), &[])).collect();
     let mut data = Data::new(tree, store, &mut globals);
     flow.edges.iter().for_each(|edge| data.prepare(&edge.cases, &mut globals));
     let (urgent, channels, busy) = (HashSet::new(), IdVec::new(), HashMap::new());
-    let mut translator = Translator { tree, flow, moves, globals, data, delays, tick, units, urgent, channels, busy };
+    let mut translator =
+        Translator { tree, flow, moves, globals, data, delays, tick, units, urgent, channels, busy };
     translator.find_urgent_nodes();
     translator.declare_channels(&views);
     let mut size = 0;
@@ -91,7 +98,11 @@ pub fn translate(
     Ok(translator.globals.network)
 }
 
-fn delay(tree: &Choreography, edge: &Edge, duration: &dyn Fn(&Element) -> Option<Interval>) -> Option<Interval> {
+fn delay(
+    tree: &Choreography,
+    edge: &Edge,
+    duration: &dyn Fn(&Element) -> Option<Interval>,
+) -> Option<Interval> {
     let given = || duration(&tree.elements[edge.shown?]);
     match edge.trigger {
         Trigger::Instant => None,
@@ -128,14 +139,18 @@ impl Translator<'_> {
         let millis = duration.millis();
         match self.units.iter().find(|(unit, _)| millis > 0 && millis % unit.millis() == 0) {
             Some((unit, name)) if *unit == duration => name.clone(),
-            Some((unit, name)) => Expr::binary(BinaryOp::Mul, Expr::Const(millis / unit.millis()), name.clone()),
+            Some((unit, name)) => {
+                Expr::binary(BinaryOp::Mul, Expr::Const(millis / unit.millis()), name.clone())
+            }
             None => Expr::Const(millis / self.tick.millis()),
         }
     }
 
     fn find_urgent_nodes(&mut self) {
         let mut cases: HashMap<NodeId, Vec<_>> = HashMap::new();
-        for edge in self.flow.edges.iter().filter(|edge| edge.trigger == Trigger::Instant && edge.takes.is_empty()) {
+        for edge in
+            self.flow.edges.iter().filter(|edge| edge.trigger == Trigger::Instant && edge.takes.is_empty())
+        {
             if let Origin::Node(node) = edge.from {
                 cases.entry(node).or_default().extend(&edge.cases);
             }
@@ -154,7 +169,9 @@ impl Translator<'_> {
             for thread in edge.takes.iter().map(|&end| flow.nodes[end].thread) {
                 let name = format!("{}_busy", self.id(flow.threads[thread].element));
                 let globals = &mut self.globals;
-                self.busy.entry(thread).or_insert_with(|| globals.declare(&name, Type::Bool, Storage::State, Vec::new()));
+                self.busy
+                    .entry(thread)
+                    .or_insert_with(|| globals.declare(&name, Type::Bool, Storage::State, Vec::new()));
             }
             let thread = flow.thread_of(edge.from);
             let mut listeners = std::mem::take(&mut followers[id]);
@@ -186,6 +203,8 @@ impl Translator<'_> {
     /// What it is called that the whole choreography is at `node`, if that is an end.
     fn ending(&self, node: NodeId) -> Option<&'static str> {
         let flow = self.flow;
-        (node == flow.failed).then_some("Failed").or((node == flow.threads[flow.main()].end).then_some("Done"))
+        (node == flow.failed)
+            .then_some("Failed")
+            .or((node == flow.threads[flow.main()].end).then_some("Done"))
     }
 }

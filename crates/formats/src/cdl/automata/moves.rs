@@ -13,6 +13,8 @@ pub const MAX_EDGES: usize = 1_000_000;
 pub struct Moves {
     /// From each node, the edges that take its thread away, and where to.
     pub from: IdVec<NodeId, Vec<(EdgeId, NodeId)>>,
+    /// How many moves lead to each node.
+    pub ways_in: IdVec<NodeId, usize>,
     /// For each edge, the threads that it moves, and whether they are under way after it.
     pub threads: IdVec<EdgeId, Vec<(ThreadId, bool)>>,
 }
@@ -34,22 +36,30 @@ impl Moves {
         for (id, node) in flow.nodes.entries() {
             flow.around(node.region).for_each(|region| inside[region].push(id));
         }
-        let mut moves = Self { from: IdVec::filled(flow.nodes.len(), Vec::new()), threads: IdVec::new() };
+        let mut moves = Self {
+            from: IdVec::filled(flow.nodes.len(), Vec::new()),
+            ways_in: IdVec::filled(flow.nodes.len(), 0),
+            threads: IdVec::new(),
+        };
         let mut total = 0;
         for (id, edge) in flow.edges.entries() {
             let (own, thread_of) = (flow.thread_of(edge.from), |node: NodeId| flow.nodes[node].thread);
             let end_of = |node| flow.threads[thread_of(node)].end;
             let mut sources = match edge.from {
                 Origin::Node(node) => vec![node],
-                Origin::Region(region, _) => inside[region].iter().copied().filter(|&it| thread_of(it) == own).collect(),
+                Origin::Region(region, _) => {
+                    inside[region].iter().copied().filter(|&it| thread_of(it) == own).collect()
+                }
             };
             let cancelled = flow.cancelled(edge).into_iter().flat_map(|region| &inside[region]);
             sources.extend(cancelled.filter(|&&node| thread_of(node) != own && node != end_of(node)));
             let target = |node| if thread_of(node) == thread_of(edge.to) { edge.to } else { end_of(node) };
-            let started = edge.gives.iter().map(|&node| (end_of(node), node)).filter(|(end, node)| end != node);
+            let started =
+                edge.gives.iter().map(|&node| (end_of(node), node)).filter(|(end, node)| end != node);
             let mut threads = Vec::new();
             for (from, to) in sources.into_iter().map(|node| (node, target(node))).chain(started) {
                 moves.from[from].push((id, to));
+                moves.ways_in[to] += 1;
                 if from == end_of(from) || to == end_of(to) {
                     threads.push((thread_of(to), to != end_of(to)));
                 }
@@ -77,7 +87,9 @@ impl Moves {
     pub fn views(&self, tree: &Choreography, flow: &Flow) -> Vec<View> {
         let mut pairs: Vec<_> = tree.roles.ids().map(|role| (flow.main(), role)).collect();
         for edge in flow.edges.iter() {
-            pairs.extend([edge.role].into_iter().chain(edge.partner).map(|role| (flow.thread_of(edge.from), role)));
+            pairs.extend(
+                [edge.role].into_iter().chain(edge.partner).map(|role| (flow.thread_of(edge.from), role)),
+            );
         }
         pairs.sort_unstable();
         pairs.dedup();
@@ -89,8 +101,10 @@ impl Moves {
     /// A role follows its own edges and messages, the end, and whatever changes what it can do.
     fn view(&self, flow: &Flow, (thread, nodes): (ThreadId, &[NodeId]), role: RoleId) -> View {
         let mut view = View { thread, role, followed: HashSet::new() };
-        let turns: hashbrown::HashMap<_, _> = nodes.iter().map(|&node| (node, self.turns(flow, node, role))).collect();
-        let moves = || nodes.iter().flat_map(|&from| self.from[from].iter().map(move |&(edge, to)| (from, edge, to)));
+        let turns: hashbrown::HashMap<_, _> =
+            nodes.iter().map(|&node| (node, self.turns(flow, node, role))).collect();
+        let moves =
+            || nodes.iter().flat_map(|&from| self.from[from].iter().map(move |&(edge, to)| (from, edge, to)));
         for (from, id, to) in moves() {
             let is_last = to == flow.failed || to == flow.threads[flow.main()].end;
             if is_last || view.takes_part(flow, id) || turns[&from] != turns[&to] {
@@ -98,7 +112,8 @@ impl Moves {
             }
         }
         // A role that sleeps through many choices must be ready for all that may follow: a square number of edges.
-        let targets: HashSet<_> = moves().filter(|(_, id, _)| view.followed.contains(id)).map(|(.., to)| to).collect();
+        let targets: HashSet<_> =
+            moves().filter(|(_, id, _)| view.followed.contains(id)).map(|(.., to)| to).collect();
         let (mut spent, allowed) = (0, 1000 + 8 * moves().count());
         if targets.into_iter().any(|node| {
             spent += self.next(&view, node).1;
@@ -111,7 +126,8 @@ impl Moves {
 
     /// The first moves after `node` that `view` follows, and how many moves it took to find them.
     pub fn next(&self, view: &View, node: NodeId) -> (Vec<(EdgeId, NodeId)>, usize) {
-        let (mut found, mut seen, mut pending, mut work) = (Vec::new(), HashSet::<_>::from_iter([node]), vec![node], 0);
+        let (mut found, mut seen, mut pending, mut work) =
+            (Vec::new(), HashSet::<_>::from_iter([node]), vec![node], 0);
         while let Some(node) = pending.pop() {
             for &(edge, to) in &self.from[node] {
                 work += 1;
@@ -137,6 +153,7 @@ impl View {
     /// Whether it takes `edge` or is its other side.
     pub fn takes_part(&self, flow: &Flow, id: EdgeId) -> bool {
         let edge = &flow.edges[id];
-        flow.thread_of(edge.from) == self.thread && (edge.role == self.role || edge.partner == Some(self.role))
+        flow.thread_of(edge.from) == self.thread
+            && (edge.role == self.role || edge.partner == Some(self.role))
     }
 }

@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 
 use flowproof_model::{Duration, ElementId, Interval};
 use flowproof_timed::model::{
-    Action, Comparison, Condition, Edge, Expr, Location, LocationId, Process, ProcessId, Statement, Type, UnaryOp,
-    Urgency, Variable, VariableId,
+    Action, Comparison, Condition, Edge, Expr, Location, LocationId, Process, ProcessId, Statement, Type,
+    UnaryOp, Urgency, Variable, VariableId,
 };
 use hashbrown::HashMap;
 
@@ -43,7 +43,8 @@ impl Translator<'_> {
             clocks: HashMap::new(),
             pending: VecDeque::new(),
         };
-        let (first, name) = if is_main { (flow.start, "Start") } else { (flow.threads[view.thread].end, "Idle") };
+        let (first, name) =
+            if is_main { (flow.start, "Start") } else { (flow.threads[view.thread].end, "Idle") };
         automaton.process.initial = vec![automaton.wait(first, name.to_owned())];
         if is_main {
             // Queries can name an end even where nothing leads to it.
@@ -130,13 +131,17 @@ impl Automaton<'_, '_> {
         if let Some(&known) = landmark.and_then(|element| self.landmarks.get(&(element, to))) {
             return known;
         }
-        let is_its_turn = translator.moves.turns(flow, to, self.view.role).iter().any(|&turn| {
-            flow.edges[turn].from == Origin::Node(to)
-        });
-        let name = match edge.landmark.or(edge.branch).filter(|_| !is_its_turn) {
-            Some(element) => format!("after_{}", translator.id(element)),
-            None => format!("before_{}", translator.id(flow.nodes[to].element)),
-        };
+        let is_its_turn = translator
+            .moves
+            .turns(flow, to, self.view.role)
+            .iter()
+            .any(|&turn| flow.edges[turn].from == Origin::Node(to));
+        let name =
+            match edge.landmark.or(edge.branch).filter(|_| !is_its_turn && translator.moves.ways_in[to] == 1)
+            {
+                Some(element) => format!("after_{}", translator.id(element)),
+                None => format!("before_{}", translator.id(flow.nodes[to].element)),
+            };
         let passing = landmark.map(|element| {
             let name = self.translator.id(element).to_owned();
             (element, self.location(&name, Urgency::Committed))
@@ -169,15 +174,24 @@ impl Automaton<'_, '_> {
             .then(|| Condition::clock(self.clock(id), Comparison::Ge, self.translator.time(least)));
         let Translator { data, busy, moves, .. } = &*self.translator;
         let edge = &flow.edges[id];
-        let is_idle = |&end: &NodeId| Expr::unary(UnaryOp::Not, Expr::Read(busy[&flow.nodes[end].thread].into()));
+        let is_idle =
+            |&end: &NodeId| Expr::unary(UnaryOp::Not, Expr::Read(busy[&flow.nodes[end].thread].into()));
         let is_free = flow.stops(edge).map(|(cell, value)| data.is(cell, Comparison::Ne, value));
         let may_go = Expr::all(edge.takes.iter().map(is_idle).chain(is_free));
         for &(thread, is_busy) in &moves.threads[id] {
-            plain.update.extend(busy.get(&thread).map(|&it| Statement::assign(it, Expr::Const(is_busy.into()))));
+            plain
+                .update
+                .extend(busy.get(&thread).map(|&it| Statement::assign(it, Expr::Const(is_busy.into()))));
         }
         for (guard, update) in data.alternatives(&edge.cases) {
-            let guard = Condition::all([Condition::Data(Expr::all([may_go.clone(), guard]))].into_iter().chain(is_due.clone()));
-            self.process.edges.push(Edge { guard, update: [update, plain.update.clone()].concat(), ..plain.clone() });
+            let guard = Condition::all(
+                [Condition::Data(Expr::all([may_go.clone(), guard]))].into_iter().chain(is_due.clone()),
+            );
+            self.process.edges.push(Edge {
+                guard,
+                update: [update, plain.update.clone()].concat(),
+                ..plain.clone()
+            });
         }
     }
 }

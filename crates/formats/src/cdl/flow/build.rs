@@ -55,7 +55,8 @@ impl Flow {
         let root = Context { thread: builder.flow.main(), region, catcher: first, nursery: region };
         let (context, done) = builder.thread(root, element, role);
         builder.flow.failed = builder.node(context, element, role);
-        let [last, catcher] = [done, builder.flow.failed].map(|end| builder.before(context, element, end, |edge| edge));
+        let [last, catcher] =
+            [done, builder.flow.failed].map(|end| builder.before(context, element, end, |edge| edge));
         let entry = builder.activity(&tree.body, Context { catcher, ..context }, last)?;
         builder.flow.start = builder.before(context, element, entry, |edge| edge);
         Ok(builder.finish())
@@ -110,7 +111,13 @@ impl Builder<'_> {
     }
 
     /// A node whose only edge leads to `next`, and is what `shape` makes of a plain one.
-    pub fn before(&mut self, context: Context, element: ElementId, next: NodeId, shape: impl FnOnce(Edge) -> Edge) -> NodeId {
+    pub fn before(
+        &mut self,
+        context: Context,
+        element: ElementId,
+        next: NodeId,
+        shape: impl FnOnce(Edge) -> Edge,
+    ) -> NodeId {
         let node = self.node(context, element, self.flow.nodes[next].role);
         let edge = shape(self.edge(node, next));
         self.flow.nodes[node].role = edge.role;
@@ -122,8 +129,14 @@ impl Builder<'_> {
     pub fn counted(&mut self, element: ElementId, cases: Option<Vec<Case>>) -> Result<Vec<Case>> {
         self.total += cases.as_ref().map_or(0, Vec::len);
         cases.filter(|_| self.total <= MAX_TOTAL).ok_or_else(|| {
-            let (name, limit) = (quoted(self.tree.label(element)), if self.total > MAX_TOTAL { MAX_TOTAL } else { MAX_CASES });
-            too_large(&self.tree.elements[element], format!("the variables at {name} have more than {limit} combinations of values"))
+            let (name, limit) = (
+                quoted(self.tree.label(element)),
+                if self.total > MAX_TOTAL { MAX_TOTAL } else { MAX_CASES },
+            );
+            too_large(
+                &self.tree.elements[element],
+                format!("the variables at {name} have more than {limit} combinations of values"),
+            )
         })
     }
 
@@ -132,7 +145,13 @@ impl Builder<'_> {
     }
 
     /// Does `writes` before `next`, if any of them matters.
-    pub fn keeping(&mut self, context: Context, element: ElementId, writes: &[WriteId], next: NodeId) -> Result<NodeId> {
+    pub fn keeping(
+        &mut self,
+        context: Context,
+        element: ElementId,
+        writes: &[WriteId],
+        next: NodeId,
+    ) -> Result<NodeId> {
         let cases = self.effect(element, writes)?;
         if cases.iter().all(|case| case.sets.is_empty()) {
             return Ok(next);
@@ -154,7 +173,9 @@ impl Builder<'_> {
     pub fn activity(&mut self, activity: &Activity, context: Context, next: NodeId) -> Result<NodeId> {
         let tree = self.tree;
         match activity {
-            Activity::Sequence(parts) => parts.iter().rev().try_fold(next, |next, it| self.activity(it, context, next)),
+            Activity::Sequence(parts) => {
+                parts.iter().rev().try_fold(next, |next, it| self.activity(it, context, next))
+            }
             Activity::Parallel(element, branches) => self.parallel(*element, branches, context, next),
             Activity::Choice(choice) => self.choice(choice, context, next),
             Activity::Unit(unit) => self.unit(unit, context, next),

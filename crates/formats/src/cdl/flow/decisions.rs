@@ -32,7 +32,12 @@ impl Builder<'_> {
     }
 
     /// Goes on to the body of the first of `units` whose guard holds. Each is given with the first node of its body.
-    pub fn decision(&mut self, gateway: ElementId, units: &[(&Unit, NodeId)], context: Context) -> Result<Decision> {
+    pub fn decision(
+        &mut self,
+        gateway: ElementId,
+        units: &[(&Unit, NodeId)],
+        context: Context,
+    ) -> Result<Decision> {
         let conditions = &self.tree.conditions;
         let guarded = || units.iter().filter_map(|&(unit, body)| Some((unit, unit.guard?, body)));
         let mut flags = Vec::new();
@@ -45,7 +50,8 @@ impl Builder<'_> {
         }
         let mut outcomes = self.outcomes(gateway, &on_data)?.into_iter();
         let otherwise = outcomes.next_back().unwrap_or_default();
-        let role = guarded().next().map_or(self.flow.nodes[context.catcher].role, |(_, it, _)| conditions[it].role);
+        let role =
+            guarded().next().map_or(self.flow.nodes[context.catcher].role, |(_, it, _)| conditions[it].role);
         let inner = if flags.is_empty() { context } else { self.region(context, gateway, true) };
         let node = self.node(inner, gateway, role);
         for (unit, guard, body) in guarded() {
@@ -77,7 +83,12 @@ impl Builder<'_> {
     }
 
     /// Lowers `flags` on the way from `outer` to `next` in `inner`, where a thread for each waits to raise it.
-    pub fn start_timers(&mut self, flags: &[&Flag], (outer, inner): (Context, Context), next: NodeId) -> Result<NodeId> {
+    pub fn start_timers(
+        &mut self,
+        flags: &[&Flag],
+        (outer, inner): (Context, Context),
+        next: NodeId,
+    ) -> Result<NodeId> {
         if flags.is_empty() {
             return Ok(next);
         }
@@ -87,7 +98,12 @@ impl Builder<'_> {
             let (element, role) = (timer.element, timer.role.unwrap_or(self.flow.nodes[next].role));
             let (thread, end) = self.thread(inner, element, role);
             let (cases, trigger) = (self.effect(element, &[flag.raise])?, Trigger::Timer(flag.timer));
-            gives.push(self.before(thread, element, end, |edge| Edge { trigger, cases, shown: Some(element), ..edge }));
+            gives.push(self.before(thread, element, end, |edge| Edge {
+                trigger,
+                cases,
+                shown: Some(element),
+                ..edge
+            }));
         }
         let element = self.flow.regions[inner.region].element;
         let cases = self.effect(element, &flags.iter().map(|flag| flag.lower).collect::<Vec<_>>())?;
@@ -95,7 +111,12 @@ impl Builder<'_> {
     }
 
     /// The first node of the body of `unit` and, if it is repeated, the node at which each round begins.
-    pub fn rounds(&mut self, unit: &Unit, context: Context, next: NodeId) -> Result<(NodeId, Option<NodeId>)> {
+    pub fn rounds(
+        &mut self,
+        unit: &Unit,
+        context: Context,
+        next: NodeId,
+    ) -> Result<(NodeId, Option<NodeId>)> {
         let Some((repeat, gateway)) = unit.repeat else {
             return Ok((self.activity(&unit.body, context, next)?, None));
         };
@@ -115,9 +136,15 @@ impl Builder<'_> {
         if unit.guard.is_none() {
             return Ok(body);
         }
-        let Decision { entry, node, otherwise: cases } = self.decision(unit.element, &[(unit, body)], context)?;
+        let Decision { entry, node, otherwise: cases } =
+            self.decision(unit.element, &[(unit, body)], context)?;
         if !unit.blocks {
-            self.add(Edge { cases, shown: Some(unit.element), branch: Some(unit.skipped), ..self.edge(node, next) });
+            self.add(Edge {
+                cases,
+                shown: Some(unit.element),
+                branch: Some(unit.skipped),
+                ..self.edge(node, next)
+            });
         }
         Ok(entry)
     }
@@ -168,7 +195,9 @@ impl Builder<'_> {
     /// The task at `node`, if that is all that can happen there.
     fn task_at(&self, node: NodeId, context: Context) -> Option<Edge> {
         match &self.outgoing[node][..] {
-            [edge @ Edge { trigger: Trigger::Task(_), .. }] if self.flow.nodes[node].region == context.region => {
+            [edge @ Edge { trigger: Trigger::Task(_), .. }]
+                if self.flow.nodes[node].region == context.region =>
+            {
                 Some(edge.clone())
             }
             _ => None,

@@ -11,21 +11,39 @@ use crate::cdl::tree::{Activity, ConditionId, Scope, Timers, Unit};
 
 impl Builder<'_> {
     /// The first and the last node of a new thread that does `activity`.
-    fn branch(&mut self, element: ElementId, activity: &Activity, context: Context) -> Result<(NodeId, NodeId)> {
+    fn branch(
+        &mut self,
+        element: ElementId,
+        activity: &Activity,
+        context: Context,
+    ) -> Result<(NodeId, NodeId)> {
         let (context, end) = self.thread(context, element, self.flow.nodes[context.catcher].role);
         let entry = self.activity(activity, context, end)?;
         self.flow.threads[context.thread].element = self.flow.nodes[entry].element;
         Ok((entry, end))
     }
 
-    pub fn parallel(&mut self, element: ElementId, branches: &[Activity], context: Context, next: NodeId) -> Result<NodeId> {
+    pub fn parallel(
+        &mut self,
+        element: ElementId,
+        branches: &[Activity],
+        context: Context,
+        next: NodeId,
+    ) -> Result<NodeId> {
         let inner = self.region(context, element, true);
-        let (gives, takes) = branches.iter().map(|it| self.branch(element, it, inner)).collect::<Result<_>>()?;
+        let (gives, takes) =
+            branches.iter().map(|it| self.branch(element, it, inner)).collect::<Result<_>>()?;
         let join = self.before(inner, element, next, |edge| Edge { takes, joins: true, ..edge });
         Ok(self.before(context, element, join, |edge| Edge { gives, ..edge }))
     }
 
-    pub fn spawn(&mut self, element: ElementId, body: &Activity, context: Context, next: NodeId) -> Result<NodeId> {
+    pub fn spawn(
+        &mut self,
+        element: ElementId,
+        body: &Activity,
+        context: Context,
+        next: NodeId,
+    ) -> Result<NodeId> {
         let (entry, end) = self.branch(element, body, Context { region: context.nursery, ..context })?;
         self.spawned.push(end);
         Ok(self.before(context, element, next, |edge| Edge { takes: vec![end], gives: vec![entry], ..edge }))
@@ -61,9 +79,16 @@ impl Builder<'_> {
     }
 
     /// The activities of `scope`, until `condition` holds.
-    fn until(&mut self, scope: &Scope, (condition, event): (ConditionId, ElementId), context: Context, next: NodeId) -> Result<NodeId> {
+    fn until(
+        &mut self,
+        scope: &Scope,
+        (condition, event): (ConditionId, ElementId),
+        context: Context,
+        next: NodeId,
+    ) -> Result<NodeId> {
         let (timers, role) = (&self.tree.conditions[condition].timers, self.tree.conditions[condition].role);
-        let flags: Vec<_> = if let Timers::Flags(flags) = timers { flags.iter().collect() } else { Vec::new() };
+        let flags: Vec<_> =
+            if let Timers::Flags(flags) = timers { flags.iter().collect() } else { Vec::new() };
         let inner = self.region(context, scope.element, !flags.is_empty());
         let entry = self.body(scope, inner, next)?;
         if entry == next {
@@ -88,7 +113,13 @@ impl Builder<'_> {
     }
 
     /// The node at which the exception block of `scope` picks a work unit.
-    fn handlers(&mut self, scope: &Scope, (gateway, units): (ElementId, &[Unit]), context: Context, next: NodeId) -> Result<NodeId> {
+    fn handlers(
+        &mut self,
+        scope: &Scope,
+        (gateway, units): (ElementId, &[Unit]),
+        context: Context,
+        next: NodeId,
+    ) -> Result<NodeId> {
         let handled = self.keeping(context, gateway, &scope.on_failure, next)?;
         let catcher = self.keeping(context, gateway, &scope.on_failure, context.catcher)?;
         let mut bodies = Vec::new();

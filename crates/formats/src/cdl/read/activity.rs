@@ -24,7 +24,8 @@ impl<'d> Reader<'d> {
     /// The activities in `xml`, one after the other. `others` may stand among them.
     pub(super) fn body(&mut self, xml: Node<'d>, others: &[&str], context: Context) -> Result<Activity> {
         let mut all = Vec::new();
-        for child in parts(xml, &[ACTIVITIES, others])?.into_iter().filter(|it| !others.contains(&it.name())) {
+        for child in parts(xml, &[ACTIVITIES, others])?.into_iter().filter(|it| !others.contains(&it.name()))
+        {
             all.push(self.activity(child, context)?);
         }
         Ok(Activity::Sequence(all))
@@ -49,7 +50,9 @@ impl<'d> Reader<'d> {
     pub(super) fn descend(&mut self, xml: Node<'d>, context: Context) -> Result<Context> {
         self.spend(xml, 1)?;
         if context.depth == MAX_NESTING {
-            return Err(unsupported(xml.error(format!("activities are nested more than {MAX_NESTING} deep"))));
+            return Err(unsupported(
+                xml.error(format!("activities are nested more than {MAX_NESTING} deep")),
+            ));
         }
         Ok(Context { depth: context.depth + 1, ..context })
     }
@@ -113,7 +116,8 @@ impl<'d> Reader<'d> {
         }
         if let Some(text) = repeat {
             let time = if blocks { Time::Unknown } else { Time::Ignored };
-            let gateway = self.element(xml, format!("{}.repeat", name_of(xml)), ElementKind::ExclusiveGateway);
+            let gateway =
+                self.element(xml, format!("{}.repeat", name_of(xml)), ElementKind::ExclusiveGateway);
             unit.repeat = Some((self.condition((xml, context), text, actor, time)?, gateway));
         }
         Ok(unit)

@@ -40,10 +40,11 @@ impl<'d> Reader<'d> {
         time: Time,
     ) -> Result<ConditionId> {
         let mut site = Site { xml, context, time, named: None, flags: Vec::new() };
-        let term = self.term(&mut site, &xpath::parse(text), None)?;
+        let mut term = self.term(&mut site, &xpath::parse(text), None)?;
         let timers = match (&term, &site.flags[..], time) {
             (Term::Apply(Op::Available, _), [flag], Time::Awaited(element)) => {
                 self.out.timers[flag.timer].element = element;
+                term = Term::bool(false);
                 Timers::Only(flag.timer)
             }
             _ => Timers::Flags(site.flags),
@@ -75,7 +76,12 @@ impl<'d> Reader<'d> {
         Ok(self.copies(xml, context.frame, mention, Some(role)).pop())
     }
 
-    fn term(&mut self, site: &mut Site<'d>, syntax: &Syntax<'_>, role: Option<RoleId>) -> Result<Term<Reference>> {
+    fn term(
+        &mut self,
+        site: &mut Site<'d>,
+        syntax: &Syntax<'_>,
+        role: Option<RoleId>,
+    ) -> Result<Term<Reference>> {
         self.spend(site.xml, 1)?;
         let (xml, frame) = (site.xml, site.context.frame);
         Ok(match syntax {
@@ -88,7 +94,9 @@ impl<'d> Reader<'d> {
             }
             Syntax::Name(truth @ ("true" | "false")) => Term::bool(*truth == "true"),
             &Syntax::Name(name) => Term::Apply(Op::Opaque(name.into()), Vec::new()),
-            Syntax::Other(text, inner) => Term::Apply(Op::Opaque((*text).into()), self.terms(site, inner, role)?),
+            Syntax::Other(text, inner) => {
+                Term::Apply(Op::Opaque((*text).into()), self.terms(site, inner, role)?)
+            }
             Syntax::Operator(operator, operands) => operation(operator, self.terms(site, operands, role)?),
             Syntax::Call(function, arguments) => match self.supplied(site, syntax, role)? {
                 Some(term) => term,
@@ -142,7 +150,10 @@ impl<'d> Reader<'d> {
             ("isVariableAvailable", _) => {
                 let role = role_at(self, if arguments.len() > 3 { 3 } else { 1 })?;
                 let Some(mention) = arguments.first().and_then(mention) else { return Ok(None) };
-                Term::Apply(Op::Available, vec![Term::Variable(self.copies(xml, context.frame, mention, role))])
+                Term::Apply(
+                    Op::Available,
+                    vec![Term::Variable(self.copies(xml, context.frame, mention, role))],
+                )
             }
             ("globalizedTrigger", _) => {
                 let roles: Vec<_> =
@@ -165,7 +176,8 @@ impl<'d> Reader<'d> {
                     }
                     Time::Unknown => return Ok(None),
                     Time::Ignored => {
-                        let what = format!("calls {function} outside a blocking guard, where it is never true");
+                        let what =
+                            format!("calls {function} outside a blocking guard, where it is never true");
                         self.assume(xml, &what);
                         Term::bool(false)
                     }

@@ -26,7 +26,8 @@ impl<'d> Reader<'d> {
         let children = parts(xml, &[&["participate", "exchange", "timeout", "record"]])?;
         self.spend(xml, children.len())?;
         let interaction = self.participation(xml, context)?;
-        let name = filled(xml, "name").or(filled(xml, "operation")).map_or_else(|| name_of(xml), str::to_owned);
+        let name =
+            filled(xml, "name").or(filled(xml, "operation")).map_or_else(|| name_of(xml), str::to_owned);
         let (mut requests, mut responses) = (Vec::new(), Vec::new());
         for exchange in xml.children_named("exchange") {
             match filled(exchange, "action").unwrap_or("request").to_ascii_lowercase().as_str() {
@@ -64,7 +65,8 @@ impl<'d> Reader<'d> {
     /// Roles that `<participate>` leaves out follow from the channel and the relationship.
     fn participation(&self, xml: Node<'d>, context: Context) -> Result<Interaction<'d>> {
         let participate = xml.child("participate").unwrap_or(xml);
-        let role = |names| reference(participate, names).map(|it| self.package.role(participate, it)).transpose();
+        let role =
+            |names| reference(participate, names).map(|it| self.package.role(participate, it)).transpose();
         let relationship = reference(participate, &["relationshipType", "relationship"]);
         let channel = reference(xml, &["channelVariable"]);
         let related = self.package.roles_of("relationshipType", relationship);
@@ -74,7 +76,8 @@ impl<'d> Reader<'d> {
         };
         let from = role(&["fromRoleTypeRef", "fromRole", "fromRoleType"])?;
         let to = role(&["toRoleTypeRef", "toRole", "toRoleType"])?.or_else(|| partner(from)).or_else(|| {
-            let channel_type = reference(self.visible(context.frame, channel?)?.definition?, &["channelType"]);
+            let channel_type =
+                reference(self.visible(context.frame, channel?)?.definition?, &["channelType"]);
             self.package.roles_of("channelType", channel_type).pop()
         });
         let Some((from, to)) = from.or_else(|| partner(to)).zip(to) else {
@@ -84,14 +87,23 @@ impl<'d> Reader<'d> {
         Ok(Interaction { xml, context, from, to, carrier: relationship.or(channel).unwrap_or("channel") })
     }
 
-    fn exchange(&mut self, whole: Interaction<'d>, xml: Node<'d>, name: String, responds: bool) -> Result<Activity> {
+    fn exchange(
+        &mut self,
+        whole: Interaction<'d>,
+        xml: Node<'d>,
+        name: String,
+        responds: bool,
+    ) -> Result<Activity> {
         let (sender, receiver) = if responds { (whole.to, whole.from) } else { (whole.from, whole.to) };
         let context = whole.context;
         let sides = if xml == whole.xml { Vec::new() } else { parts(xml, &[&["send", "receive"]])? };
-        let [send, receive] = ["send", "receive"].map(|tag| sides.iter().copied().find(|it| it.name() == tag));
+        let [send, receive] =
+            ["send", "receive"].map(|tag| sides.iter().copied().find(|it| it.name() == tag));
         let records = |side: Option<Node<'d>>, after: bool| -> Result<Vec<Node<'d>>> {
             let mut all = side.map_or(Ok(Vec::new()), |it| records(whole.xml, it, &["recordReference"]))?;
-            all.retain(|&record| filled(record, "when").unwrap_or("after") == if after { "after" } else { "before" });
+            all.retain(|&record| {
+                filled(record, "when").unwrap_or("after") == if after { "after" } else { "before" }
+            });
             Ok(all)
         };
         let receipt = self.element(xml, format!("{name}.received"), ElementKind::IntermediateEvent);
@@ -182,7 +194,8 @@ impl<'d> Reader<'d> {
         if let Some(target) = xml.child("target")
             && let Some(slot) = self.slot(target, context, role)?
         {
-            let source = xml.child("source").and_then(|it| filled(it, "expression").or(filled(it, "variable")));
+            let source =
+                xml.child("source").and_then(|it| filled(it, "expression").or(filled(it, "variable")));
             let source = source.map_or(Ok(Term::UNKNOWN), |text| self.value((xml, context), text, role))?;
             effect.writes.push(self.write((element, element), slot, source));
             information_type = (filled(target, "variable").and_then(|it| mention(&xpath::parse(it))))

@@ -87,7 +87,11 @@ impl Reader<'_> {
 
     fn assume(&mut self, xml: Node<'_>, what: &str) {
         let name = filled(xml, "name").map(|name| format!(" {}", quoted(name))).unwrap_or_default();
-        self.out.assumptions.push(format!("The {}{name} on line {} {what}.", xml.name(), xml.position().line));
+        self.out.assumptions.push(format!(
+            "The {}{name} on line {} {what}.",
+            xml.name(),
+            xml.position().line
+        ));
     }
 
     fn spend(&mut self, xml: Node<'_>, size: usize) -> Result<()> {
@@ -153,7 +157,9 @@ fn flag(xml: Node<'_>, name: &str, default: bool) -> Result<bool> {
         None => Ok(default),
         Some("true" | "true()" | "1") => Ok(true),
         Some("false" | "false()" | "0") => Ok(false),
-        Some(other) => Err(xml.error(format!("`{name}` must be true or false, not {}", quoted(other))).into()),
+        Some(other) => {
+            Err(xml.error(format!("`{name}` must be true or false, not {}", quoted(other))).into())
+        }
     }
 }
 

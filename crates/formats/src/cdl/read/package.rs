@@ -72,7 +72,8 @@ impl<'d> Package<'d> {
 
     /// A role that no participant plays is a participant of its own.
     fn read_roles(&mut self, out: &mut Choreography) -> Result<()> {
-        let declared = |tags: [&'static str; 2]| self.root.children().filter(move |it| tags.contains(&it.name()));
+        let declared =
+            |tags: [&'static str; 2]| self.root.children().filter(move |it| tags.contains(&it.name()));
         let participants = declared(["participantType", "participant"]);
         let mut players = HashMap::new();
         for participant in participants.clone() {

@@ -108,12 +108,16 @@ impl<'d> Reader<'d> {
             Some(role) => vec![role],
             None => self.out.roles.ids().collect(),
         };
-        let aliases: Vec<_> =
-            roles.into_iter().flat_map(|role| self.copies(this, performer, outer.clone(), Some(role))).collect();
+        let aliases: Vec<_> = roles
+            .into_iter()
+            .flat_map(|role| self.copies(this, performer, outer.clone(), Some(role)))
+            .collect();
         let variables = &mut self.frames[frame].variables;
         let Some(binding) = variables.get_mut(name) else {
             let message = format!("the performed choreography has no variable called {}", quoted(name));
-            return Err(Diagnostic { help: nearest(name, variables.keys().copied()), ..free.error(message) }.into());
+            return Err(
+                Diagnostic { help: nearest(name, variables.keys().copied()), ..free.error(message) }.into()
+            );
         };
         binding.aliases.extend(aliases);
         Ok(())
@@ -132,7 +136,8 @@ impl<'d> Reader<'d> {
             && flag(definition, "isolation", false).unwrap_or(true)
             && writes.any(|write| write.by.is_some() && write.target.variable < status)
         {
-            let message = "an isolated choreography that changes shared variables beside others is not supported";
+            let message =
+                "an isolated choreography that changes shared variables beside others is not supported";
             return Err(unsupported(xml.error(message)));
         }
         if context.is_repeated && definition.child("finalizerBlock").is_some() {
@@ -142,7 +147,10 @@ impl<'d> Reader<'d> {
             return Ok(scope);
         }
         if context.is_repeated {
-            self.assume(xml, "is repeated without blocking, and starts anew only when its last performance is over");
+            self.assume(
+                xml,
+                "is repeated without blocking, and starts anew only when its last performance is over",
+            );
         }
         self.spawns = true;
         Ok(Activity::Spawn(element, Box::new(scope)))
@@ -162,7 +170,8 @@ impl<'d> Reader<'d> {
             let name = format!("{}.complete", name_of(definition));
             let event = self.element(definition, name, ElementKind::BoundaryEvent);
             let actor = self.out.first_role(&scope.body);
-            scope.complete = Some((self.condition((definition, context), text, actor, Time::Awaited(event))?, event));
+            scope.complete =
+                Some((self.condition((definition, context), text, actor, Time::Awaited(event))?, event));
         }
         let mut handlers = Vec::new();
         for unit in units {
@@ -185,7 +194,12 @@ impl<'d> Reader<'d> {
     }
 
     /// The activities in `xml`, which end only when the performs that they spawn have ended.
-    pub(super) fn enclosed(&mut self, xml: Node<'d>, element: ElementId, context: Context) -> Result<Activity> {
+    pub(super) fn enclosed(
+        &mut self,
+        xml: Node<'d>,
+        element: ElementId,
+        context: Context,
+    ) -> Result<Activity> {
         self.enclosure(xml, &[], element, context).map(Activity::Scope)
     }
 
@@ -250,7 +264,11 @@ impl<'d> Reader<'d> {
         for frame in frames {
             let Frame { definition, status, .. } = self.frames[frame];
             let block = finalizer(xml, definition)?;
-            let element = self.element(xml, name_of(if filled(xml, "name").is_some() { xml } else { block }), ElementKind::ExclusiveGateway);
+            let element = self.element(
+                xml,
+                name_of(if filled(xml, "name").is_some() { xml } else { block }),
+                ElementKind::ExclusiveGateway,
+            );
             let body = self.body(block, &[], Context { frame, is_contingency: true, ..context })?;
             let installed = vec![Term::Variable(vec![Slot::global(status)]), Term::text(SUCCEEDED)];
             let guard = Some(self.out.conditions.push(Condition {
@@ -259,7 +277,8 @@ impl<'d> Reader<'d> {
                 awaited: false,
                 timers: Timers::Flags(Vec::new()),
             }));
-            let (skipped, on_match) = (self.branch(xml, element, "skipped"), vec![self.keep(status, Term::text(CLOSED))]);
+            let (skipped, on_match) =
+                (self.branch(xml, element, "skipped"), vec![self.keep(status, Term::text(CLOSED))]);
             let unit = Unit { element, guard, repeat: None, blocks: false, skipped, on_match, body };
             units.push(Activity::Unit(Box::new(unit)));
         }
@@ -281,7 +300,10 @@ fn finalizer<'d>(xml: Node<'d>, definition: Node<'d>) -> Result<Node<'d>> {
             Some(&block) => return Ok(block),
             None => Diagnostic {
                 help: nearest(name, blocks.iter().filter_map(|&block| filled(block, "name"))),
-                ..xml.error(format!("the choreography {choreography} has no finalizer called {}", quoted(name)))
+                ..xml.error(format!(
+                    "the choreography {choreography} has no finalizer called {}",
+                    quoted(name)
+                ))
             },
         },
     };
@@ -295,7 +317,10 @@ fn performs_in(definition: Node<'_>) -> HashMap<&str, Vec<Node<'_>>> {
     while let Some(xml) = pending.pop() {
         if xml.name() == "perform" {
             let inline = || reference(xml.child("choreography")?, &["name"]);
-            performs.entry(reference(xml, &["choreographyName"]).or_else(inline).unwrap_or_default()).or_default().push(xml);
+            performs
+                .entry(reference(xml, &["choreographyName"]).or_else(inline).unwrap_or_default())
+                .or_default()
+                .push(xml);
         } else {
             let inside = |it: &Node<'_>| ACTIVITIES.contains(&it.name()) || it.name().ends_with("Block");
             let first = pending.len();

@@ -34,7 +34,8 @@ impl<'d> Reader<'d> {
                 let roles = listed.map(|role| self.package.role(xml, role)).collect::<Result<_>>()?;
                 self.spend(xml, 1)?;
                 let is_free = flag(xml, "free", false)?;
-                let shared = performer.filter(|_| is_free).and_then(|outer| self.visible(outer, name)).cloned();
+                let shared =
+                    performer.filter(|_| is_free).and_then(|outer| self.visible(outer, name)).cloned();
                 let (variable, aliases) = match shared {
                     Some(outer) => (outer.variable, outer.aliases),
                     None => {
@@ -75,7 +76,12 @@ impl<'d> Reader<'d> {
         self.out.writes.push(Write { target: Slot::global(variable), source, by: None })
     }
 
-    pub(super) fn write(&mut self, by: (ElementId, ElementId), target: Slot, source: Term<Reference>) -> WriteId {
+    pub(super) fn write(
+        &mut self,
+        by: (ElementId, ElementId),
+        target: Slot,
+        source: Term<Reference>,
+    ) -> WriteId {
         self.out.writes.push(Write { target, source, by: Some(by) })
     }
 
@@ -88,14 +94,18 @@ impl<'d> Reader<'d> {
         }
         for task in out.tasks.as_mut_slice() {
             let sent = task.effect.writes.iter().find_map(|&write| match &out.writes[write] {
-                Write { by: Some((from, to)), source: Term::Variable(slots), .. } if from != to => slots.first(),
+                Write { by: Some((from, to)), source: Term::Variable(slots), .. } if from != to => {
+                    slots.first()
+                }
                 _ => None,
             });
             let is_input = |slot: &&Slot| {
                 !written.get(&slot.variable).is_some_and(|all| all.iter().any(|it| it.changes(slot)))
             };
             if let Some(target) = sent.filter(is_input).cloned() {
-                task.effect.writes.insert(0, out.writes.push(Write { target, source: Term::UNKNOWN, by: None }));
+                task.effect
+                    .writes
+                    .insert(0, out.writes.push(Write { target, source: Term::UNKNOWN, by: None }));
             }
         }
     }
@@ -144,7 +154,8 @@ impl<'d> Reader<'d> {
             quoted(name)
         ));
         let element = Some(self.element(xml, name.to_owned(), ElementKind::DataObject));
-        let variable = self.out.variables.push(Variable { name: name.to_owned(), element, ..Variable::default() });
+        let variable =
+            self.out.variables.push(Variable { name: name.to_owned(), element, ..Variable::default() });
         self.implicit.insert(name.to_owned(), variable);
         variable
     }

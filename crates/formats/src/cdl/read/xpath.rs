@@ -55,7 +55,9 @@ impl<'t> Parser<'t> {
     fn eat(&mut self, token: &str) -> bool {
         let is_word = token.starts_with(char::is_alphabetic);
         let rest = self.rest.trim_start().strip_prefix(token);
-        rest.filter(|rest| !(is_word && rest.starts_with(is_name_part))).map(|rest| self.rest = rest).is_some()
+        rest.filter(|rest| !(is_word && rest.starts_with(is_name_part)))
+            .map(|rest| self.rest = rest)
+            .is_some()
     }
 
     fn take_while(&mut self, wanted: impl Fn(char) -> bool) -> &'t str {

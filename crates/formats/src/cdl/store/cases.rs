@@ -47,7 +47,10 @@ pub fn conjoin(conditions: &[Case], effect: &[Case]) -> Option<Vec<Case>> {
 
 impl Store<'_> {
     /// Every result of `evaluate`, with the values that lead to it. `None` if they are too many.
-    pub(super) fn split<T>(&self, evaluate: impl Fn(&mut Run<'_>) -> Result<T, Need>) -> Option<Vec<(Case, T)>> {
+    pub(super) fn split<T>(
+        &self,
+        evaluate: impl Fn(&mut Run<'_>) -> Result<T, Need>,
+    ) -> Option<Vec<(Case, T)>> {
         let (mut found, mut pending) = (Vec::new(), vec![(Vec::new(), Vec::new())]);
         while let Some((mut tests, opens)) = pending.pop() {
             match evaluate(&mut Run::new(self, &tests, &opens)) {
@@ -58,10 +61,13 @@ impl Store<'_> {
                 }
                 Err(Need::Cell(cell)) => {
                     let values = (0..self.cells[cell].values.len()).rev();
-                    pending.extend(values.map(|value| ([&tests[..], &[(cell, value)]].concat(), opens.clone())));
+                    pending
+                        .extend(values.map(|value| ([&tests[..], &[(cell, value)]].concat(), opens.clone())));
                 }
                 Err(Need::Open(number)) => {
-                    pending.extend([false, true].map(|it| (tests.clone(), [&opens[..], &[(number, it)]].concat())));
+                    pending.extend(
+                        [false, true].map(|it| (tests.clone(), [&opens[..], &[(number, it)]].concat())),
+                    );
                 }
             }
             (found.len() + pending.len() <= MAX_CASES).then_some(())?;

@@ -94,7 +94,8 @@ impl<'s> Run<'s> {
                 _ => Value::Unknown,
             },
             Term::Apply(op, arguments) => {
-                let values = arguments.iter().map(|argument| self.value(argument)).collect::<Result<Vec<_>>>()?;
+                let values =
+                    arguments.iter().map(|argument| self.value(argument)).collect::<Result<Vec<_>>>()?;
                 match (op, &values[..]) {
                     (Op::Among, [Value::Text(a), Value::Text(b)]) => {
                         Value::Bool(a.split(' ').any(|word| b.split(' ').any(|other| word == other)))
@@ -176,7 +177,9 @@ impl<'s> Run<'s> {
             Content::Slot(slot) if slot.part.is_whole() && tree.variables[slot.variable].is_boolean);
         Ok(match self.value(source)? {
             Value::Unset if matches!(source, Term::Value(_)) => Value::Unset,
-            Value::Unset | Value::Unknown if is_boolean && *settles => Value::Int(self.open(self.sets.len())?.into()),
+            Value::Unset | Value::Unknown if is_boolean && *settles => {
+                Value::Int(self.open(self.sets.len())?.into())
+            }
             Value::Unset => Value::Unknown,
             Value::Bool(truth) => Value::Int(truth.into()),
             Value::Int(number) if number.abs() > *bound && !literals.contains(&number) => Value::Unknown,

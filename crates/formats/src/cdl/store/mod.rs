@@ -10,7 +10,7 @@ use hashbrown::{HashMap, HashSet};
 pub use self::cases::{Case, MAX_CASES, conjoin};
 use self::evaluate::Run;
 use super::term::{Term, Value};
-use super::tree::{Activity, Choreography, ConditionId, Reference, Slot, VariableId, WriteId};
+use super::tree::{Activity, Choreography, ConditionId, Reference, Slot, Timers, VariableId, WriteId};
 use crate::names::quoted;
 
 /// Computed numbers are followed as far as twice the largest constant up to this.
@@ -65,7 +65,8 @@ impl<'c> Store<'c> {
         let tested = || tree.conditions.iter().flat_map(|it| it.term.variables()).flatten().cloned();
         let mut seeds: Vec<_> = tested().collect();
         if tracked == Tracked::Known {
-            let targets = tree.writes.iter().filter(|write| write.by.is_some()).map(|write| write.target.clone());
+            let targets =
+                tree.writes.iter().filter(|write| write.by.is_some()).map(|write| write.target.clone());
             let all = Self::following(tree, targets.filter(|slot| slot.at.is_some()).collect(), false);
             seeds.extend(all.cells.into_iter().filter_map(|cell| match cell.holds {
                 Content::Slot(slot) if cell.values.iter().any(|it| it.truth().is_some()) => Some(slot),
@@ -112,9 +113,11 @@ impl<'c> Store<'c> {
                 continue;
             }
             let all = writes.get(&slot.variable).into_iter().flatten().copied();
-            let sources: Vec<_> = all.filter_map(|write| Some((write, source(tree, write, &slot)?))).collect();
+            let sources: Vec<_> =
+                all.filter_map(|write| Some((write, source(tree, write, &slot)?))).collect();
             if sources.iter().any(|(_, source)| *source != Term::Value(Value::Unset)) {
-                let cell = store.cells.push(Cell { holds: Content::Slot(slot.clone()), values: vec![Value::Unset] });
+                let cell =
+                    store.cells.push(Cell { holds: Content::Slot(slot.clone()), values: vec![Value::Unset] });
                 store.by_slot.insert(slot, cell);
                 for (write, source) in sources {
                     slots.extend(source.variables().into_iter().flatten().cloned());
@@ -144,7 +147,8 @@ impl<'c> Store<'c> {
             let cell = *cell;
             let Some(outcomes) = self.split(|run| run.stored(cell, source)) else {
                 let name = quoted(&self.tree.variables[self.tree.writes[write].target.variable].name);
-                self.assumptions.push(format!("The variable {name} is computed from too many values to follow."));
+                self.assumptions
+                    .push(format!("The variable {name} is computed from too many values to follow."));
                 self.updates[write][index].1 = Term::UNKNOWN;
                 pending.push((write, index));
                 continue;
@@ -152,7 +156,9 @@ impl<'c> Store<'c> {
             for (_, value) in outcomes {
                 if value != Value::Unset && known.insert((cell, value.clone())) {
                     self.cells[cell].values.push(value);
-                    pending.extend(readers.get(&cell).into_iter().flatten().filter(|&&it| is_pending.insert(it)));
+                    pending.extend(
+                        readers.get(&cell).into_iter().flatten().filter(|&&it| is_pending.insert(it)),
+                    );
                 }
             }
         }
@@ -167,6 +173,9 @@ impl<'c> Store<'c> {
         body.visit(&mut |activity| {
             let Activity::Scope(scope) = activity else { return };
             let Some((condition, event)) = scope.complete else { return };
+            if let Timers::Only(_) = self.tree.conditions[condition].timers {
+                return;
+            }
             let initial = Run::initial(self).completion(condition).unwrap_or(MAY_BE_COMPLETE);
             let mut values = vec![initial, OPEN];
             match self.split(|run| run.completion(condition)) {
@@ -178,7 +187,8 @@ impl<'c> Store<'c> {
             for cell in self.cells_in(&self.tree.conditions[condition].term) {
                 self.dependents.entry(cell).or_default().push(condition);
             }
-            self.completions.insert(condition, self.cells.push(Cell { holds: Content::Completion(event), values }));
+            self.completions
+                .insert(condition, self.cells.push(Cell { holds: Content::Completion(event), values }));
         });
     }
 
@@ -225,7 +235,9 @@ fn source(tree: &Choreography, write: WriteId, slot: &Slot) -> Option<Term<Refer
     let write = &tree.writes[write];
     write.target.changes(slot).then(|| match &write.source {
         source if write.target.part == slot.part || *source == Term::Value(Value::Unset) => source.clone(),
-        Term::Variable(copies) if write.target.part.is_whole() && copies.iter().all(|it| it.part.is_whole()) => {
+        Term::Variable(copies)
+            if write.target.part.is_whole() && copies.iter().all(|it| it.part.is_whole()) =>
+        {
             Term::Variable(copies.iter().map(|it| Slot { part: slot.part.clone(), ..it.clone() }).collect())
         }
         _ => Term::UNKNOWN,
