@@ -32,7 +32,9 @@ pub fn run(args: &Args) -> Result<Status, Error> {
     let source = flowproof::open(&args.model)?;
     let text = match source.format() {
         Format::Uppaal | Format::Xta | Format::Tck => flowproof::timed::convert(&source, target)?,
-        Format::Cdl if matches!(target, Target::Uppaal | Target::Tck) && !args.ifnet => flowproof::timed::convert(&source, target)?,
+        Format::Cdl if matches!(target, Target::Uppaal | Target::Tck) && !args.ifnet => {
+            flowproof::timed::convert(&source, target)?
+        }
         Format::Pnml | Format::Lola | Format::Bpmn | Format::Cdl => {
             let process = args.policy.load()?.apply(&args.model, &source, &Library::default())?;
             if args.ifnet { process.ifnet()? } else { process }.convert(target)?

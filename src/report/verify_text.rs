@@ -73,11 +73,11 @@ fn run(page: &mut Page, automata: &Automata, trace: &Trace) {
             page.line(6, "the loop starts here");
         }
         let edges = step.edges.iter().map(|&edge| with_action(automata, edge));
-        let changes = equations(&step.variables, &step.clocks);
+        let changes = equations(automata, &step.variables, &step.clocks);
         page.list(6, &format!("at {time:>width$} "), ",", edges.chain(changes));
     }
     let places = locations(automata, &trace.end.locations).map(|(process, at)| format!("{process}.{at}"));
-    let values = equations(&trace.end.variables, &trace.end.clocks);
+    let values = equations(automata, &trace.end.variables, &trace.end.clocks);
     page.list(6, &format!("at {end:>width$}  the state is"), ",", places.chain(values));
     let sequel = match trace.ending {
         Ending::Reached => return,
@@ -99,9 +99,14 @@ fn with_action(automata: &Automata, edge: EdgeId) -> String {
 }
 
 fn equations<'a>(
+    automata: &'a Automata,
     variables: &'a [(String, i32)],
     clocks: &'a [(String, Time)],
 ) -> impl Iterator<Item = String> {
     let clocks = clocks.iter().map(|(name, value)| format!("{name} = {value}"));
-    variables.iter().map(|(name, value)| format!("{name} = {value}")).chain(clocks)
+    let equation = |pair @ (name, number): &(String, i32)| match automata.model().value_names.get(pair) {
+        Some(value) => format!("{name} = {value}"),
+        None => format!("{name} = {number}"),
+    };
+    variables.iter().map(equation).chain(clocks)
 }

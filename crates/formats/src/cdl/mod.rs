@@ -36,7 +36,7 @@ pub fn automata(source: &Source, duration: &dyn Fn(&Element) -> Option<Interval>
     let tree = read::choreography(source.xml()?.root())?;
     let translate = |tracked| {
         let store = Store::new(&tree, tracked);
-        let mut model = Model::new(automata::translate(&tree, &store, &Flow::new(&tree, &store)?, duration)?);
+        let mut model = automata::translate(&tree, &store, &Flow::new(&tree, &store)?, duration)?;
         model.warnings.extend(assumptions(&tree, &store).into_iter().map(Diagnostic::new));
         Ok(model)
     };

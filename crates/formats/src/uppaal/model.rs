@@ -1,5 +1,7 @@
 //! A network with the names that queries may use, and the queries that come with it.
 
+use std::collections::HashMap;
+
 use flowproof_model::{Diagnostic, Position};
 use flowproof_timed::model::{EdgeId, Network, Query};
 
@@ -16,6 +18,8 @@ pub struct Model {
     pub queries: Vec<StoredQuery>,
     /// What is odd about the file, or was left out of the network.
     pub warnings: Vec<Diagnostic>,
+    /// What to show in place of a number that is only a code, by the variable's name and that number.
+    pub value_names: HashMap<(String, i32), String>,
     pub(super) names: Names,
     /// By process and edge, if the model comes from a file.
     origins: Vec<Vec<(Position, String)>>,
@@ -29,7 +33,14 @@ impl Model {
     }
 
     pub(super) fn named(network: Network, names: Names) -> Self {
-        Self { network, queries: Vec::new(), warnings: Vec::new(), names, origins: Vec::new() }
+        Self {
+            network,
+            queries: Vec::new(),
+            warnings: Vec::new(),
+            value_names: HashMap::new(),
+            names,
+            origins: Vec::new(),
+        }
     }
 
     pub(crate) fn with_origins(

@@ -3,12 +3,17 @@
 use std::collections::BTreeMap;
 
 use flowproof_net::IdVec;
-use flowproof_timed::model::{BinaryOp, Comparison, Expr, Statement, Storage, Type, VariableId};
+use flowproof_timed::model::{
+    BinaryOp, Comparison, Expr, Network, Place, Root, Statement, Storage, Type, VariableId,
+};
 
 use super::Globals;
 use crate::cdl::store::{Case, CellId, Content, Store};
 use crate::cdl::term::Value;
 use crate::cdl::tree::Choreography;
+
+/// Results, each with the values that lead to it.
+type Groups<T> = Vec<(T, Vec<usize>)>;
 
 pub struct Data<'c> {
     store: &'c Store<'c>,
@@ -58,6 +63,20 @@ impl<'c> Data<'c> {
         Self { store, variables, names, spares: IdVec::filled(store.cells.len(), None) }
     }
 
+    /// The constant that stands for each value that is no number, by the variable's name and that value.
+    pub fn value_names(&self, network: &Network) -> impl Iterator<Item = ((String, i32), String)> {
+        self.store.cells.entries().flat_map(move |(id, cell)| {
+            cell.values.iter().filter_map(move |value| {
+                let Expr::Read(Place { root: Root::Variable(constant), .. }) = self.names.get(value)? else {
+                    return None;
+                };
+                let (variable, constant) =
+                    (network.variable(self.variables[id]), network.variable(*constant));
+                Some(((variable.name.clone(), constant.initial[0]), constant.name.clone()))
+            })
+        })
+    }
+
     fn read(&self, cell: CellId) -> Expr {
         Expr::Read(self.variables[cell].into())
     }
@@ -96,7 +115,7 @@ impl<'c> Data<'c> {
         cases: &[&Case],
         from: Option<CellId>,
         rest: impl Fn(&[&Case], CellId) -> T,
-    ) -> Option<(CellId, Vec<(T, Vec<usize>)>)> {
+    ) -> Option<(CellId, Groups<T>)> {
         let tested = cases.iter().flat_map(|case| &case.tests).map(|test| test.0);
         let cell = tested.filter(|&cell| Some(cell) > from).min()?;
         let mut parts = vec![Vec::new(); self.store.cells[cell].values.len()];
@@ -106,7 +125,7 @@ impl<'c> Data<'c> {
                 None => parts.iter_mut().for_each(|part| part.push(case)),
             }
         }
-        let mut groups: Vec<(T, Vec<usize>)> = Vec::new();
+        let mut groups: Groups<T> = Vec::new();
         for (value, part) in parts.iter().enumerate().filter(|(_, part)| !part.is_empty()) {
             let result = rest(part, cell);
             match groups.iter_mut().find(|group| group.0 == result) {

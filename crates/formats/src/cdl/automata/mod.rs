@@ -18,8 +18,8 @@ use super::Result;
 use super::flow::{Edge, EdgeId, Flow, NodeId, Origin, ThreadId, Trigger};
 use super::store::Store;
 use super::tree::{Choreography, RoleId};
-use crate::uppaal::identifier;
 use crate::uppaal::identifiers::Taken;
+use crate::uppaal::{Model, identifier};
 
 const UNITS: [(&str, Duration); 4] = [
     ("DAY", Duration::DAY),
@@ -69,7 +69,7 @@ pub fn translate(
     store: &Store<'_>,
     flow: &Flow,
     duration: &dyn Fn(&Element) -> Option<Interval>,
-) -> Result<Network> {
+) -> Result<Model> {
     let delays: IdVec<_, _> =
         flow.edges.iter().map(|edge| delay(tree, edge, duration).unwrap_or(Interval::ANY)).collect();
     let mut bounds = delays.iter().flat_map(|delay| [Some(delay.least), delay.most]).flatten();
@@ -95,7 +95,10 @@ pub fn translate(
         let process = translator.process(view, name, &mut size)?;
         translator.globals.network.processes.push(process);
     }
-    Ok(translator.globals.network)
+    let value_names = translator.data.value_names(&translator.globals.network).collect();
+    let mut model = Model::new(translator.globals.network);
+    model.value_names = value_names;
+    Ok(model)
 }
 
 fn delay(
