@@ -120,9 +120,8 @@ fn read<E: Entry>(
     loop {
         let next = search.next();
         let Some(node) = next.map_err(|stop| doubt(&search, stop))? else { break };
-        if in_time_order
-            && best.is_some_and(|(best, _)| Some(best) >= search.graph.source.bound_in(&[], left, right))
-        {
+        // The key, and not the zone: the parts of a zone that diagonal constraints cut wait under one key.
+        if in_time_order && best.is_some_and(|(best, _)| best >= Bound(-search.key())) {
             break;
         }
         let cases = search.graph.cases(condition);

@@ -66,6 +66,11 @@ impl<'a, E: Entry> Search<'a, E> {
         Ok(None)
     }
 
+    /// The key under which the last node waited.
+    pub fn key(&self) -> i64 {
+        self.current.map_or(0, |(key, _)| key)
+    }
+
     pub fn path(&self, node: NodeId) -> Path {
         self.frontier.store.path(node)
     }
