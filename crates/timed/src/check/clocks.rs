@@ -46,7 +46,7 @@ pub(super) fn extreme(
             Reading::Exact(finding) => return Ok(finding),
             // The proof that there is no bound needs a larger graph, so it gets a share of the work and no more.
             Reading::Beyond(visits) if !bounded => {
-                match measure.is_unbounded(context, greatest + 1, 2 * visits + effort)? {
+                match measure.is_unbounded(context, greatest.max(1), 2 * visits + effort)? {
                     Some(true) => return Ok(Finding { value: Some(Extremum::Unbounded), witness: None }),
                     settled => bounded = settled.is_some(),
                 }
@@ -88,6 +88,7 @@ impl Measure<'_> {
         with_width!(abstraction, read(self, context, &abstraction, order))
     }
 
+    /// `period` should be one of the model's constants, or the ticks drift against those and multiply the zones.
     fn is_unbounded(&self, context: &Context<'_>, period: i64, visits: u64) -> Result<Option<bool>, Stop> {
         let mut assignments = Ranges::new(context.program, &[]).assignments.into_keys();
         if assignments.any(|(clock, from)| clock == self.clock && from != Clock::ZERO) {
