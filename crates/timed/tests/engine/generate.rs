@@ -152,9 +152,9 @@ impl Generator {
         }
         self.replicas = count;
         if self.one_in(2) {
-            for id in first..first + count {
+            for (id, &own) in own.iter().enumerate().skip(first) {
                 self.rng = Rng::with_seed(server);
-                let (channels, identity) = (vec![common, own[id], own[id]], Some((holder, id as i32)));
+                let (channels, identity) = (vec![common, own, own], Some((holder, id as i32)));
                 self.add_automaton(&Scope {
                     clocks: Vec::new(),
                     variables: vec![shared],

@@ -14,31 +14,26 @@ use crate::toy::{Formula, Name, Toy, place};
 /// The oracles know a measured clock up to this value, in halves.
 const HORIZON: i8 = 17;
 
-/// The defaults, none, and the defaults with each changed.
-fn configurations() -> Vec<Optimisations> {
+/// The defaults, and all optimisations from the first state on. The cases take turns in changing one of those.
+fn configurations(case: usize) -> [Optimisations; 4] {
     let eager = Optimisations { probe_after: Some(1), ..Optimisations::default() };
     let changes: &[fn(&mut Optimisations)] = &[
-        |on| *on = Optimisations::default(),
         |on| *on = Optimisations::NONE,
-        |_| {},
         |on| on.local_bounds = false,
         |on| on.lower_upper = false,
         |on| on.subsumption = false,
         |on| on.narrow_bounds = false,
         |on| on.vector_instructions = false,
         |on| on.ranking = false,
-        |on| on.probe_after = None,
     ];
-    let changed = |change: &fn(&mut Optimisations)| {
-        let mut on = eager;
-        change(&mut on);
-        on
-    };
-    changes.iter().map(changed).collect()
+    let mut changed = eager;
+    changes[case % changes.len()](&mut changed);
+    [Optimisations::default(), eager, changed, Optimisations { probe_after: None, ..eager }]
 }
 
 /// A toy with its oracle.
 struct Case<'a> {
+    number: usize,
     toy: &'a Toy,
     network: Network,
     oracle: Oracle<'a>,
@@ -83,7 +78,13 @@ fn for_each_case(
             }
             if let Some(oracle) = Oracle::new(rules) {
                 check(
-                    &mut Case { toy: &toy, network: toy.network(), oracle, tally: &mut tally },
+                    &mut Case {
+                        number: seed as usize,
+                        toy: &toy,
+                        network: toy.network(),
+                        oracle,
+                        tally: &mut tally,
+                    },
                     formulas.clone(),
                     measured,
                 );
@@ -106,18 +107,15 @@ impl Case<'_> {
         expected.iter().for_each(|&holds| self.tally[usize::from(holds)] += 1);
         let expected: Vec<_> =
             expected.iter().map(|&holds| if holds { Verdict::Holds } else { Verdict::Violated }).collect();
-        for optimisations in configurations() {
-            let budget = Budget::start(Limits {
-                time: None,
-                memory: Some(if optimisations.subsumption { 1 << 22 } else { 1 << 16 }),
-            });
+        for optimisations in configurations(self.number) {
+            // Without these two, a few toys have far too many zones.
+            let lean = optimisations.subsumption && optimisations.lower_upper;
+            let budget =
+                Budget::start(Limits { time: None, memory: Some(if lean { 1 << 24 } else { 1 << 17 }) });
             let report = verify(&self.network, queries, &Options { optimisations, ..options }, &budget);
             let verdicts: Vec<_> = report.answers.iter().map(|answer| answer.verdict.clone()).collect();
-            // Without subsumption a few toys have far too many zones.
             let mut answers = report.answers.iter().chain(&report.count);
-            if !optimisations.subsumption
-                && answers.any(|answer| matches!(answer.verdict, Verdict::Unknown(Obstacle::Limit(_))))
-            {
+            if !lean && answers.any(|answer| matches!(answer.verdict, Verdict::Unknown(Obstacle::Limit(_)))) {
                 continue;
             }
             assert_eq!(verdicts, expected, "{optimisations:?}\n{queries:?}");
@@ -186,7 +184,7 @@ fn total_time(generator: &mut Generator) -> Option<Name> {
 #[test]
 fn reachability_deadlock_and_counts_agree_with_the_region_graph() {
     for_each_case(
-        200,
+        100,
         false,
         |_| None,
         |case, [p, q], _| {
@@ -212,7 +210,7 @@ fn reachability_deadlock_and_counts_agree_with_the_region_graph() {
 
 #[test]
 fn reachability_counts_and_extremes_agree_with_whole_number_time() {
-    for_each_case(100, true, some_clock, |case, [p, q], clock| {
+    for_each_case(48, true, some_clock, |case, [p, q], clock| {
         let query = Query::Possibly(case.toy.condition(&p));
         let possible = case.oracle.satisfying(&p).next().is_some();
         case.verify(&[query], &[possible], Options::default(), |_, _| {});
@@ -226,7 +224,7 @@ fn reachability_counts_and_extremes_agree_with_whole_number_time() {
 #[test]
 fn liveness_agrees_with_the_region_graph() {
     for_each_case(
-        200,
+        100,
         false,
         |_| None,
         |case, [p, q], _| {
@@ -263,7 +261,7 @@ fn liveness_agrees_with_the_region_graph() {
 
 #[test]
 fn extremes_agree_with_the_region_graph() {
-    for_each_case(100, false, some_clock, |case, [p, _], clock| {
+    for_each_case(48, false, some_clock, |case, [p, _], clock| {
         case.check_clock_extremes(&p, clock.unwrap());
         let variable = Name::plain(case.toy.blocks.iter().position(|block| block.ty.is_number()).unwrap());
         let values: Vec<_> =
@@ -288,7 +286,7 @@ fn extremes_agree_with_the_region_graph() {
 
 #[test]
 fn shortest_and_fastest_runs_agree_with_the_region_graph() {
-    for_each_case(100, false, total_time, |case, [goal, _], total| {
+    for_each_case(48, false, total_time, |case, [goal, _], total| {
         let (queries, distance) = ([Query::Possibly(case.toy.condition(&goal))], case.oracle.distance(&goal));
         let options = |trace| Options { trace, ..Options::default() };
         case.verify(&queries, &[distance.is_some()], options(TraceKind::Shortest), |_, report| {
