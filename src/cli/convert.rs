@@ -27,7 +27,8 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Status, Error> {
     let target = target(args)?;
-    let inputs = args.policy.inputs(std::slice::from_ref(&args.model));
+    let mut inputs = args.policy.inputs(std::slice::from_ref(&args.model));
+    inputs.push(flowproof::timed::queries_beside(&args.model));
     let sink = Sink::new(Some(&args.output), inputs.iter().map(PathBuf::as_path))?;
     let source = flowproof::open(&args.model)?;
     let text = match source.format() {

@@ -6,7 +6,7 @@ use clap::ValueEnum;
 use flowproof::Error;
 use flowproof::model::Diagnostic;
 use flowproof::report::verify::{verify_json, verify_text};
-use flowproof::timed::{Automata, Options, Outcome, Question, TraceKind};
+use flowproof::timed::{Automata, Options, Outcome, Question, TraceKind, queries_beside};
 
 use super::batch::{self, Answer};
 use super::options::{ReportFormat, RunOptions};
@@ -46,7 +46,7 @@ enum Run {
 }
 
 pub fn run(args: &Args) -> Result<Status, Error> {
-    let beside = args.model.with_extension("q");
+    let beside = queries_beside(&args.model);
     let query_files: Vec<&Path> = args.queries.as_deref().into_iter().chain([&*beside]).collect();
     let trace = match args.trace {
         Run::Any | Run::None => TraceKind::Any,

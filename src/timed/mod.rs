@@ -14,7 +14,7 @@
 mod question;
 mod verification;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use flowproof_formats::uppaal::{Model, StoredQuery};
 use flowproof_formats::{ReadError, cdl, tck, uppaal};
@@ -45,6 +45,7 @@ pub struct Automata {
     name: String,
     /// The file's text, for errors to quote.
     text: String,
+    format: Option<Format>,
     model: Model,
 }
 
@@ -57,12 +58,16 @@ impl Automata {
     /// Reads the model in `source`.
     pub fn read(source: &Source) -> Result<Self, Error> {
         let model = read(source).map_err(|error| Error::in_source(source, error))?;
-        Ok(Self { text: source.text().to_owned(), ..Self::new(source.name(), model) })
+        Ok(Self {
+            text: source.text().to_owned(),
+            format: Some(source.format()),
+            ..Self::new(source.name(), model)
+        })
     }
 
     /// A model that was built in memory. Reports call it `name`.
     pub fn new(name: &str, model: Model) -> Self {
-        Self { name: name.to_owned(), text: String::new(), model }
+        Self { name: name.to_owned(), text: String::new(), format: None, model }
     }
 
     /// The file's name as the user gave it.
@@ -81,12 +86,35 @@ impl Automata {
     }
 
     /// The same network in another format.
-    pub fn convert(&mut self, _target: Target) -> Result<String, Error> {
-        Err(Error::about(&self.name, "timed automata cannot be converted"))
+    pub fn convert(&mut self, target: Target) -> Result<String, Error> {
+        let written = match (target, self.format) {
+            (Target::Uppaal, Some(format @ (Format::Uppaal | Format::Xta))) => {
+                uppaal::rewrite(&self.text, format, &self.model.queries)
+            }
+            (Target::Uppaal, _) => uppaal::write(&mut self.model),
+            (Target::Tck, _) => {
+                let name = Path::new(&self.name).file_stem().unwrap_or_default();
+                tck::write(&self.model.network, &name.to_string_lossy())
+            }
+            (Target::Dot, _) => uppaal::draw(&self.model.network),
+            _ => Err(Diagnostic::new(
+                "timed automata can be written as .xml, .tck or .dot, not as a Petri net",
+            )),
+        };
+        written.map_err(|diagnostic| Error::in_text(&self.name, "", diagnostic))
     }
 }
 
-/// The network in `source` in another format.
+/// Where the queries of the model at `model` are looked for if it holds none: `NAME.q` beside `NAME.xta`.
+pub fn queries_beside(model: &Path) -> PathBuf {
+    model.with_extension("q")
+}
+
+/// The network in `source` in another format. UPPAAL's XML also gets the queries beside a text file.
 pub fn convert(source: &Source, target: Target) -> Result<String, Error> {
-    Automata::read(source)?.convert(target)
+    let (mut automata, beside) = (Automata::read(source)?, queries_beside(Path::new(source.name())));
+    if target == Target::Uppaal && automata.model.queries.is_empty() && beside.is_file() {
+        automata.model.queries = question::read_queries(&beside)?.1;
+    }
+    automata.convert(target)
 }

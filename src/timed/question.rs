@@ -37,13 +37,18 @@ impl Automata {
     /// The queries in the `.q` file at `path`, which must hold at least one.
     pub fn questions_in(&mut self, path: impl AsRef<Path>) -> Result<Vec<Question>, Error> {
         let name = path.as_ref().to_string_lossy();
-        let (text, queries) =
-            uppaal::read_queries(input::read(path.as_ref())?).map_err(|it| Error::in_text(&name, "", it))?;
+        let (text, queries) = read_queries(path.as_ref())?;
         if queries.is_empty() {
             return Err(Error::about(name, "there is no query in this file"));
         }
         Ok(questions(&queries, &mut self.model, &name, &text))
     }
+}
+
+/// The text of the `.q` file at `path`, and its queries.
+pub(super) fn read_queries(path: &Path) -> Result<(String, Vec<StoredQuery>), Error> {
+    uppaal::read_queries(input::read(path)?)
+        .map_err(|error| Error::in_text(&path.to_string_lossy(), "", error))
 }
 
 /// `queries` stand in `text`, the content of `file`.

@@ -15,15 +15,18 @@ const KEYWORDS: &str = "const select guard sync assign probability process state
 /// How a query spells `name`: each run of other characters than ASCII letters, digits and `_` becomes one `_`,
 /// and a keyword gets one more.
 pub fn identifier(name: &str) -> String {
-    let words = name.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty());
-    let mut spelt = words.collect::<Vec<_>>().join("_");
-    if !spelt.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') {
-        spelt.insert(0, '_');
-    }
+    let mut spelt = without_signs(name);
     if KEYWORDS.split(' ').any(|keyword| keyword == spelt) || is_library_function(&spelt) {
         spelt.push('_');
     }
     spelt
+}
+
+/// `name` in ASCII letters, digits and `_`, with no digit first.
+pub(crate) fn without_signs(name: &str) -> String {
+    let words = name.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty());
+    let spelt = words.collect::<Vec<_>>().join("_");
+    if spelt.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') { spelt } else { format!("_{spelt}") }
 }
 
 /// The names of one scope, each with the last number that was tried after it.
@@ -52,9 +55,8 @@ pub(crate) struct Identifiers {
     pub variables: Vec<String>,
     /// By variable, the process in whose scope its identifier is.
     pub homes: Vec<Option<ProcessId>>,
-    pub global: Taken,
-    /// By process.
-    pub local: Vec<Taken>,
+    /// The names of all scopes.
+    pub taken: Taken,
 }
 
 impl Identifiers {
@@ -85,6 +87,7 @@ impl Identifiers {
                     local[home.index()].fresh(identifier(&network.variable(id).name), &[&global]);
             }
         }
-        Self { processes, locations, variables, homes, global, local }
+        global.0.extend(local.into_iter().flat_map(|scope| scope.0));
+        Self { processes, locations, variables, homes, taken: global }
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! `syntax` parses the language, `elaborate` turns the trees into a network, and `write` goes the other way.
 
+pub(crate) mod cases;
 pub(crate) mod elaborate;
 pub(crate) mod flaw;
 pub(crate) mod identifiers;
@@ -22,7 +23,7 @@ pub use self::model::{Model, StoredQuery};
 pub use self::syntax::MAX_NESTING;
 use self::syntax::ast::Item;
 pub use self::text::read_queries;
-pub use self::write::action;
+pub use self::write::{action, draw, rewrite, write};
 use crate::{Format, ReadError, Source};
 
 /// Reads a model in UPPAAL's XML or in its text format.

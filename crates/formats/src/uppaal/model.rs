@@ -90,8 +90,13 @@ impl StoredQuery {
         Self { formula: formula.into(), comment: comment.into(), position: None }
     }
 
-    /// Whether it asks nothing, as a heading or a query that was commented out.
+    /// Whether it asks nothing: it is empty, a comment, or a heading such as `=== Safety ===`.
     pub fn is_blank(&self) -> bool {
+        let text = self.formula.trim_start();
+        let is_ruled = ["==", "--", "**", "##", "__", "~~"].iter().any(|rule| text.starts_with(rule));
+        if is_ruled && !text.contains(['[', '>', '.']) {
+            return true;
+        }
         Parser::whole(&self.formula, 0, Dialect::Uppaal, |_| Ok(())).is_ok()
     }
 

@@ -14,7 +14,7 @@ pub(super) fn read(text: &str) -> Result<Model, ReadError> {
         Parser::whole(text, 0, Dialect::Uppaal, Parser::items).map_err(|flaw| flaw.locate(position))?;
     let mut model = build(&items, text.trim_end().len(), position)?;
     for item in &items {
-        if let Item::Query(span) = item {
+        if let Item::Query { formula: span, .. } = item {
             let position = Some(position(span.start));
             model.queries.push(StoredQuery { position, ..StoredQuery::new(&text[span.clone()], "") });
         }

@@ -92,7 +92,10 @@ impl Uses {
                     [condition].into_iter().chain(step).for_each(|expr| self.expr(expr));
                     self.block(body);
                 }
-                Statement::ForEach(_, body) => self.block(body),
+                Statement::ForEach(id, body) => {
+                    self.variables.insert(*id);
+                    self.block(body);
+                }
                 Statement::Return(operand) => operand.iter().for_each(|operand| self.operand(operand)),
                 Statement::Break | Statement::Continue => {}
             }

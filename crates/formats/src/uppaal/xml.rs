@@ -2,6 +2,7 @@
 
 use flowproof_model::Position;
 use flowproof_timed::model::Urgency;
+use hashbrown::HashSet;
 
 use super::flaw::{Flaw, Result};
 use super::syntax::ast::{Edge, Item, Location, Name, Template};
@@ -114,6 +115,12 @@ impl<'d> Pieces<'d> {
                 }
             }
         }
+        // Only a `sat` query looks at the instance of a sequence chart.
+        let charts: HashSet<_> =
+            root.children_named("lsc").filter_map(|it| it.child("name")).map(Node::text).collect();
+        let charts: HashSet<_> = charts.iter().map(|name| name.trim()).collect();
+        items
+            .retain(|item| !matches!(item, Item::Instance(it) if charts.contains(it.template.text.as_str())));
         Ok(items)
     }
 
@@ -132,6 +139,7 @@ impl<'d> Pieces<'d> {
                 .collect::<Result<_>>()?,
             initial: self.reference(node, "init")?,
             edges: node.children_named("transition").map(|it| self.edge(it)).collect::<Result<_>>()?,
+            text: Default::default(),
         })
     }
 
@@ -147,6 +155,7 @@ impl<'d> Pieces<'d> {
                 (None, None) => Urgency::Normal,
             },
             invariant: self.parse(invariant, |it| it.conjunction())?,
+            text: Vec::new(),
         })
     }
 
@@ -166,6 +175,8 @@ impl<'d> Pieces<'d> {
             guard: self.parse(guard?, |it| it.conjunction())?,
             sync: self.parse(sync?, |it| it.synchronisation())?,
             update: self.parse(update?, |it| it.list(Parser::expression))?.unwrap_or_default(),
+            controllable: node.attribute("controllable") != Some("false"),
+            text: Vec::new(),
         })
     }
 }

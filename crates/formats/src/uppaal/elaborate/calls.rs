@@ -62,6 +62,10 @@ impl Elaborator<'_> {
             })
         })?;
         self.context = Context::Model;
+        if matches!(name.text.as_str(), "__ON_CONSTRUCT__" | "__ON_BEGIN__") && effects.writes_state.is_some()
+        {
+            return Err(Flaw::unsupported(name.at, &format!("a `{}` that changes variables", name.text)));
+        }
         for parameter in &mut parameters {
             parameter.written = effects.references.contains(&parameter.id);
             let variable = &mut self.network.variables[parameter.id.index()];

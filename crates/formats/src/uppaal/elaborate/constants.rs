@@ -1,13 +1,11 @@
 //! Values that must be known before the model runs.
 
-use flowproof_budget::Budget;
 use flowproof_timed::model::*;
-use flowproof_timed::{Extremum, Obstacle, Options, Verdict, verify};
 
 use super::Elaborator;
 use super::effects::Effects;
 use super::types::{is_data, noun, same_shape};
-use super::value::Value;
+use super::value::{REALS, Value};
 use crate::uppaal::flaw::{Flaw, Result};
 use crate::uppaal::syntax::ast::{self, ExprKind};
 
@@ -56,8 +54,9 @@ impl Elaborator<'_> {
                 Expr::Const(0) => return Ok(vec![0]),
                 _ => return Err(Flaw::unsupported(at, "a clock that does not start at 0, a hybrid feature")),
             },
+            _ if !is_data(ty) => return Err(Flaw::new(at, format!("{} cannot be given a value", noun(ty)))),
             value if ty.is_number() => vec![self.stored(ty, value, at)?],
-            Value::Place(place, _) if is_data(ty) && same_shape(ty, self.network.type_of(&place)) => {
+            Value::Place(place, _) if same_shape(ty, self.network.type_of(&place)) => {
                 self.spend(at, ty.size())?;
                 match self.constant_at(&place) {
                     Some(scalars) => scalars.iter().map(|&scalar| Expr::Const(scalar.into())).collect(),
@@ -103,35 +102,13 @@ impl Elaborator<'_> {
         Ok(fixed)
     }
 
-    /// Has the engine run what folding cannot: calls, and what fails. The network stands still meanwhile.
+    /// Has the engine run what folding cannot: calls, and what fails.
     fn evaluate(&mut self, numbers: Vec<Expr>, at: usize) -> Result<Vec<i64>> {
         self.spend(at, 100 + self.network.variables.len() + self.network.functions.len())?;
-        let idle = Process {
-            locations: vec![Location::new("")],
-            initial: vec![LocationId::new(0)],
-            ..Process::default()
-        };
-        let mut still = Network {
-            variables: std::mem::take(&mut self.network.variables),
-            functions: std::mem::take(&mut self.network.functions),
-            processes: vec![idle],
-            ..Network::default()
-        };
-        let quantities = numbers.into_iter().map(Quantity::Data).collect();
-        let query = Query::Extreme(Objective::Supremum, Condition::TRUE, quantities);
-        let answer = verify(&still, &[query], &Options::default(), &Budget::unlimited()).answers.remove(0);
-        std::mem::swap(&mut still.variables, &mut self.network.variables);
-        std::mem::swap(&mut still.functions, &mut self.network.functions);
-        match answer.verdict {
-            Verdict::Unknown(Obstacle::Unsupported(feature)) => Err(Flaw::unsupported(at, &feature)),
-            Verdict::Unknown(obstacle) => {
-                Err(Flaw::new(at, format!("this constant has no value: {obstacle}")))
-            }
-            _ => {
-                let number = |value| if let Extremum::Reached(value) = value { Some(value) } else { None };
-                answer.values.into_iter().map(number).collect::<Option<_>>().ok_or_else(|| not_constant(at))
-            }
-        }
+        self.network.evaluate(&numbers).map_err(|cause| match cause.starts_with(REALS) {
+            true => Flaw::unsupported(at, REALS),
+            false => Flaw::new(at, format!("this constant has no value: {cause}")),
+        })
     }
 }
 

@@ -4,7 +4,7 @@ use flowproof_timed::model::{Place, Statement, Storage, Type, Variable, Variable
 
 use super::constants::selectors_for;
 use super::scope::Symbol;
-use super::types::{Declared, REAL, contains, is_data};
+use super::types::{Declared, REAL, contains, inhabited, is_data};
 use super::value::{REALS, Value};
 use super::{Elaborator, ITEM, MAX_CLOCKS};
 use crate::uppaal::flaw::{Flaw, Result};
@@ -75,6 +75,7 @@ impl Elaborator<'_> {
         initial: Vec<i32>,
     ) -> Result<VariableId> {
         self.spend(name.at, ITEM + ty.size())?;
+        inhabited(&ty, name.at)?;
         self.dropped_reals |= contains(&ty, &|part| *part == REAL);
         if storage == Storage::State {
             ty.for_each_scalar(&mut |scalar| self.clocks += usize::from(*scalar == Type::Clock));

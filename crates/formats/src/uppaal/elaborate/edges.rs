@@ -51,27 +51,24 @@ impl Elaborator<'_> {
             let ends = (number(&edge.source)?, number(&edge.target)?);
             let out = match ends.0.index().checked_sub(template.locations.len()) {
                 None => &mut edges,
-                Some(_) if edge.guard.is_some() || edge.sync.is_some() || is_branchpoint(ends.1) => {
-                    let message = "an edge from a branchpoint can only update variables and go to a location";
-                    return Err(Flaw::new(edge.at, message));
-                }
                 Some(branchpoint) => &mut branches[branchpoint],
             };
             self.edges(edge, ends, out)?;
         }
         let mut origins = Vec::new();
-        for (edge, origin, size) in edges {
+        let mut open: Vec<_> = edges.into_iter().rev().map(|edge| (edge, 0)).collect();
+        while let Some(((edge, origin, size), passed)) = open.pop() {
             let Some(branchpoint) = edge.target.index().checked_sub(template.locations.len()) else {
                 process.edges.push(edge);
                 origins.push(origin);
                 continue;
             };
-            // The way through a branchpoint is one transition.
-            for (branch, _, more) in &branches[branchpoint] {
+            if passed == branches.len() {
+                return Err(Flaw::new(origin.at, "this edge leads into a cycle of branchpoints"));
+            }
+            for (branch, from, more) in branches[branchpoint].iter().rev() {
                 self.spend(origin.at, size + more)?;
-                let update = [&edge.update[..], &branch.update].concat();
-                process.edges.push(Edge { target: branch.target, update, ..edge.clone() });
-                origins.push(origin.clone());
+                open.push(((through(&edge, branch, from.at)?, origin.clone(), size + more), passed + 1));
             }
         }
         Ok(origins)
@@ -195,14 +192,38 @@ impl Elaborator<'_> {
     }
 }
 
+/// The way through a branchpoint is one transition.
+fn through(edge: &Edge, branch: &Edge, at: usize) -> Result<Edge> {
+    let action = match (&edge.action, &branch.action) {
+        (action, Action::Internal) | (Action::Internal, action) => action.clone(),
+        _ => return Err(Flaw::new(at, "the edges before and after a branchpoint cannot both synchronise")),
+    };
+    if !edge.update.is_empty() && branch.guard != Condition::TRUE {
+        return Err(Flaw::unsupported(
+            at,
+            "a guard after an update and a branchpoint, a statistical feature",
+        ));
+    }
+    Ok(Edge {
+        source: edge.source,
+        target: branch.target,
+        guard: Condition::all([edge.guard.clone(), branch.guard.clone()]),
+        action,
+        update: [&edge.update[..], &branch.update].concat(),
+    })
+}
+
 /// The number of ways to pick a value from each range.
 pub(super) fn count(ranges: &[(i32, i32)]) -> usize {
-    ranges.iter().fold(1, |count, &(min, max)| count.saturating_mul(max.abs_diff(min) as usize + 1))
+    ranges.iter().fold(1, |count, &(min, max)| {
+        count.saturating_mul((i64::from(max) - i64::from(min) + 1).max(0) as usize)
+    })
 }
 
 /// Those ways, with the last value changing fastest.
 pub(super) fn combinations(ranges: &[(i32, i32)]) -> impl Iterator<Item = Vec<i32>> {
-    std::iter::successors(Some(ranges.iter().map(|range| range.0).collect()), move |last: &Vec<i32>| {
+    let first = ranges.iter().map(|&(min, max)| (min <= max).then_some(min)).collect();
+    std::iter::successors(first, move |last: &Vec<i32>| {
         let turning = last.iter().zip(ranges).rposition(|(&value, range)| value < range.1)?;
         let restarted = ranges[turning + 1..].iter().map(|range| range.0);
         Some(last[..turning].iter().copied().chain([last[turning] + 1]).chain(restarted).collect())

@@ -119,7 +119,7 @@ impl Elaborator<'_> {
         mut work: impl FnMut(&mut Self, i32) -> Result<T>,
     ) -> Result<Vec<T>> {
         let (min, max) = self.range(&binder.ty)?;
-        self.spend(binder.name.at, max.abs_diff(min) as usize)?;
+        self.spend(binder.name.at, super::edges::count(&[(min, max)]))?;
         self.scoped(|this| {
             let bound = |value: i32| {
                 let scope = this.scopes.last_mut().expect("it was just opened");

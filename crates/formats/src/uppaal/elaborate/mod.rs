@@ -19,6 +19,7 @@ mod value;
 use flowproof_timed::model::{Network, ProcessId, VariableId};
 
 pub(crate) use self::arithmetic::is_library_function;
+pub(crate) use self::constants::scalar_places;
 pub(crate) use self::edges::Origin;
 use self::effects::Effects;
 pub(crate) use self::scope::Names;

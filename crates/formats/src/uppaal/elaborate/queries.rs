@@ -53,6 +53,12 @@ impl Elaborator<'_> {
     /// `whole.member`, unless `whole` is no process.
     pub(super) fn process_member(&mut self, whole: &ast::Expr, member: &Name) -> Result<Option<Value>> {
         match self.pick(whole)? {
+            Some(Picked::One(process))
+                if !self.names.members[process].contains_key(&member.text)
+                    && let Some(value) = self.dotted_name(whole, member)? =>
+            {
+                Ok(Some(value))
+            }
             Some(Picked::One(process)) => self.member_of(process, member).map(Some),
             Some(Picked::Varying(family, arguments)) => {
                 self.varying_member(family, &arguments, member).map(Some)
@@ -71,6 +77,12 @@ impl Elaborator<'_> {
         let Some(family) = self.names.families.get(name).cloned() else { return Ok(None) };
         count_arguments(&Name { text: name.clone(), at: expr.at }, family.ranges.len(), arguments.len())?;
         let arguments = arguments.iter().map(|argument| self.number(argument)).collect::<Result<Vec<_>>>()?;
+        if count(&family.ranges) == 0 {
+            return Err(Flaw::new(
+                expr.at,
+                format!("there is no process `{name}`, since a range of it is empty"),
+            ));
+        }
         let mut offset = 0;
         for (argument, &(min, max)) in arguments.iter().zip(&family.ranges) {
             let Some(value) = argument.constant() else {

@@ -35,7 +35,7 @@ impl Elaborator<'_> {
             ast::Statement::Loop { condition, at_least_once, body, step } => {
                 self.repetition(condition.as_ref(), *at_least_once, body, step).map(|it| out.push(it))
             }
-            ast::Statement::ForEach(binder, body) => self.iteration(binder, body).map(|it| out.push(it)),
+            ast::Statement::ForEach(binder, body) => self.iteration(binder, body).map(|it| out.extend(it)),
             ast::Statement::Break(at) | ast::Statement::Continue(at) if !self.in_loop => {
                 Err(Flaw::new(*at, "this is not inside a loop"))
             }
@@ -91,12 +91,15 @@ impl Elaborator<'_> {
         })
     }
 
-    fn iteration(&mut self, binder: &ast::Binder, body: &[ast::Statement]) -> Result<Statement> {
+    fn iteration(&mut self, binder: &ast::Binder, body: &[ast::Statement]) -> Result<Option<Statement>> {
         let (min, max) = self.range(&binder.ty)?;
+        if min > max {
+            return Ok(None);
+        }
         let id = self.declare(&binder.name, Type::Int(min, max), Storage::Local, Vec::new())?;
         self.scoped(|this| {
             this.define(&binder.name, Symbol::Place(id.into(), true))?;
-            Ok(Statement::ForEach(id, this.loop_body(body)?))
+            Ok(Some(Statement::ForEach(id, this.loop_body(body)?)))
         })
     }
 

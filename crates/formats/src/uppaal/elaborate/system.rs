@@ -1,6 +1,6 @@
 //! The top level: templates, their instances, the `system` line and priorities.
 
-use flowproof_timed::model::{Expr, Process, ProcessId, Type};
+use flowproof_timed::model::{Action, Expr, Process, ProcessId, Statement, Type};
 use hashbrown::HashMap;
 
 use super::calls::count_arguments;
@@ -9,7 +9,7 @@ use super::effects::Effects;
 use super::scope::{Family, Scope, Symbol};
 use super::types::{Declared, INT, REAL, contains, is_data, noun, same_shape};
 use super::value::Value;
-use super::{Elaborator, MAX_PROCESSES};
+use super::{Elaborator, ITEM, MAX_PROCESSES};
 use crate::names::nearest;
 use crate::uppaal::flaw::{Flaw, Result};
 use crate::uppaal::syntax::ast::{self, Item, Name};
@@ -31,6 +31,14 @@ impl<'t> Blueprint<'t> {
     }
 }
 
+/// What `before_update` and `after_update` do.
+#[derive(Default)]
+struct Hooks {
+    before: Vec<Statement>,
+    after: Vec<Statement>,
+    at: usize,
+}
+
 struct Argument {
     value: Value,
     effects: Effects,
@@ -47,7 +55,7 @@ impl Elaborator<'_> {
                     .with_help(nearest(&name.text, positions.keys().copied()))
             })
         };
-        let mut system = None;
+        let (mut system, mut hooks) = (None, Hooks::default());
         for item in items {
             let (name, blueprint) = match item {
                 Item::Template(template) => (&template.name, Blueprint::Template(template)),
@@ -57,7 +65,7 @@ impl Elaborator<'_> {
                     count_arguments(&instance.template, wanted, instance.arguments.len())?;
                     (&instance.name, Blueprint::Instance(instance, inner))
                 }
-                Item::System(levels) if system.replace(levels).is_some() => {
+                Item::System(levels, _) if system.replace(levels).is_some() => {
                     return Err(Flaw::new(levels[0][0].at, "there is a second `system` line"));
                 }
                 Item::Declare(declaration) => {
@@ -68,7 +76,13 @@ impl Elaborator<'_> {
                     self.priorities(levels)?;
                     continue;
                 }
-                Item::System(_) | Item::Query(_) => continue,
+                Item::Hook(before, update) => {
+                    let hook = if *before { &mut hooks.before } else { &mut hooks.after };
+                    update.iter().try_for_each(|expr| self.perform(expr, hook))?;
+                    hooks.at = update[0].at;
+                    continue;
+                }
+                Item::System(..) | Item::Query { .. } => continue,
             };
             let earlier = positions.insert(name.text.as_str(), blueprints.len());
             // An instance may take the name of its template.
@@ -87,7 +101,34 @@ impl Elaborator<'_> {
                 self.family(name, &blueprints, position(&positions, name)?, priority, &mut origins)?;
             }
         }
+        if origins.is_empty() {
+            return Err(Flaw::new(levels[0][0].at, "the system has no process"));
+        }
+        self.add_hooks(&hooks)?;
         Ok(origins)
+    }
+
+    /// A transition starts with its sender's update and ends with its receiver's.
+    fn add_hooks(&mut self, hooks: &Hooks) -> Result<()> {
+        let mut processes = std::mem::take(&mut self.network.processes);
+        let size = hooks.before.len() + hooks.after.len();
+        for edge in processes.iter_mut().flat_map(|process| &mut process.edges).filter(|_| size > 0) {
+            self.spend(hooks.at, ITEM * size)?;
+            if let Action::Send(channel) = &edge.action
+                && matches!(self.network.type_of(channel), Type::Channel(kind) if kind.broadcast)
+                && !hooks.after.is_empty()
+            {
+                return Err(Flaw::unsupported(hooks.at, "`after_update` in a model with broadcasts"));
+            }
+            if !matches!(edge.action, Action::Receive(_)) {
+                edge.update.splice(..0, hooks.before.iter().cloned());
+            }
+            if !matches!(edge.action, Action::Send(_)) {
+                edge.update.extend_from_slice(&hooks.after);
+            }
+        }
+        self.network.processes = processes;
+        Ok(())
     }
 
     fn family(

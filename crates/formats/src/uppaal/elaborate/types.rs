@@ -50,6 +50,7 @@ impl Elaborator<'_> {
         }
         for dimension in dimensions.iter().rev() {
             let (first, last) = self.indices(dimension)?;
+            inhabited(&Type::Int(first, last), ty.at)?;
             let length = (last.abs_diff(first) as usize).saturating_add(1);
             declared.ty = Type::Array { element: Box::new(declared.ty), first, length };
         }
@@ -71,13 +72,8 @@ impl Elaborator<'_> {
         Ok(Declared::from(match &ty.base {
             Base::Int(None) if ty.constant => WIDE,
             Base::Int(None) => INT,
-            Base::Int(Some(bounds)) => {
-                let (min, max) = (self.constant(&bounds[0])?, self.constant(&bounds[1])?);
-                if min > max {
-                    return Err(Flaw::new(ty.at, format!("the range {min} to {max} is empty")));
-                }
-                Type::Int(min, max)
-            }
+            // It may be empty: then it has no process, no choice and no round, and no variable can have it.
+            Base::Int(Some(bounds)) => Type::Int(self.constant(&bounds[0])?, self.constant(&bounds[1])?),
             Base::Scalar(size) => Type::Int(0, self.last_index(size)?),
             Base::Bool => Type::Bool,
             Base::Clock => Type::Clock,
@@ -170,6 +166,14 @@ pub(super) fn contains(ty: &Type, is: &impl Fn(&Type) -> bool) -> bool {
             Type::Record(fields) => fields.iter().any(|(_, field)| contains(field, is)),
             _ => false,
         }
+}
+
+/// Refuses a type that has no value.
+pub(super) fn inhabited(ty: &Type, at: usize) -> Result<()> {
+    match contains(ty, &|part| part.range().0 > part.range().1) {
+        true => Err(Flaw::new(at, format!("there is no such value as {}", noun(ty)))),
+        false => Ok(()),
+    }
 }
 
 /// Whether it holds neither clocks nor channels, and so can be copied.

@@ -217,10 +217,15 @@ pub(crate) enum Item {
     Instance(Instance),
     /// Levels of channels from the lowest up. `None` is `default`.
     Priorities(Vec<Vec<Option<Expr>>>),
-    /// Levels of processes from the lowest up.
-    System(Vec<Vec<Name>>),
-    /// The offsets of a query's text.
-    Query(Range<usize>),
+    /// Levels of processes from the lowest up, and the offsets of the line.
+    System(Vec<Vec<Name>>, Range<usize>),
+    /// `before_update` with `true`, `after_update` with `false`.
+    Hook(bool, Vec<Expr>),
+    /// `query { formula }`, by its offsets.
+    Query {
+        whole: Range<usize>,
+        formula: Range<usize>,
+    },
 }
 
 /// `name(parameters) = template(arguments)`.
@@ -230,6 +235,18 @@ pub(crate) struct Instance {
     pub parameters: Vec<Parameter>,
     pub template: Name,
     pub arguments: Vec<Expr>,
+    pub text: Range<usize>,
+}
+
+/// The offsets of labels in an `.xta` file, with their kinds in XML.
+pub(crate) type Spans = Vec<(&'static str, Range<usize>)>;
+
+/// The offsets of a template's parts in an `.xta` file.
+#[derive(Debug, Default)]
+pub(crate) struct TemplateText {
+    pub whole: Range<usize>,
+    pub parameters: Range<usize>,
+    pub declarations: Range<usize>,
 }
 
 #[derive(Debug)]
@@ -241,6 +258,7 @@ pub(crate) struct Template {
     pub branchpoints: Vec<Name>,
     pub initial: Option<Name>,
     pub edges: Vec<Edge>,
+    pub text: TemplateText,
 }
 
 #[derive(Debug)]
@@ -250,6 +268,7 @@ pub(crate) struct Location {
     pub name: Option<Name>,
     pub urgency: Urgency,
     pub invariant: Option<Expr>,
+    pub text: Spans,
 }
 
 #[derive(Debug)]
@@ -262,6 +281,9 @@ pub(crate) struct Edge {
     /// The channel, and whether the edge sends on it.
     pub sync: Option<(Expr, bool)>,
     pub update: Vec<Expr>,
+    /// It matters to games only.
+    pub controllable: bool,
+    pub text: Spans,
 }
 
 #[derive(Debug)]

@@ -27,9 +27,9 @@ pub(super) struct Token<'a> {
 }
 
 /// The signs of more than one character, longer ones before their prefixes. TChecker has the first five.
-const SIGNS: [&str; 28] = [
+const SIGNS: [&str; 30] = [
     "==", "!=", "<=", ">=", "&&", "-u->", "-->", "<<=", ">>=", "->", ":=", "+=", "-=", "*=", "/=", "%=",
-    "|=", "&=", "^=", "<?", ">?", "**", "<<", ">>", "||", "++", "--", "<>",
+    "|=", "&=", "^=", "<?", ">?", "**", "<<", ">>", "||", "++", "--", "<>", "=<", "=>",
 ];
 
 #[derive(Clone)]

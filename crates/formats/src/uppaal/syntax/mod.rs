@@ -24,6 +24,8 @@ pub(crate) fn too_deep(at: usize) -> Flaw {
 pub(crate) struct Parser<'a> {
     lexer: lexer::Lexer<'a>,
     token: Token<'a>,
+    /// The offset after the last token that was passed.
+    passed: usize,
     depth: usize,
 }
 
@@ -36,7 +38,7 @@ impl<'a> Parser<'a> {
         rule: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
         let mut lexer = lexer::Lexer::new(text, base, dialect);
-        let mut parser = Self { token: lexer.next(), lexer, depth: 0 };
+        let mut parser = Self { token: lexer.next(), lexer, passed: base, depth: 0 };
         let parsed = rule(&mut parser)?;
         if parser.at_end() { Ok(parsed) } else { Err(parser.expected("the end")) }
     }
@@ -69,6 +71,7 @@ impl<'a> Parser<'a> {
     }
 
     pub fn advance(&mut self) -> &'a str {
+        self.passed = self.token.at + self.token.text.len();
         std::mem::replace(&mut self.token, self.lexer.next()).text
     }
 

@@ -13,6 +13,7 @@ impl Parser<'_> {
     pub fn items(&mut self) -> Result<Vec<Item>> {
         let mut items = Vec::new();
         while !self.at_end() {
+            let start = self.at();
             let unsupported = |feature| Err(Flaw::unsupported(self.at(), feature));
             items.push(match (self.peek(), self.ahead(1).text) {
                 (";", _) => {
@@ -26,16 +27,20 @@ impl Parser<'_> {
                 }
                 ("query", "{") => {
                     self.advance();
-                    Item::Query(self.skip_block()?)
+                    Item::Query { formula: self.skip_block()?, whole: start..self.passed }
                 }
                 ("dynamic", _) => return unsupported("dynamic processes, a statistical feature"),
                 ("import", _) => return unsupported("functions from an external library"),
-                ("before_update" | "after_update", "{") => return unsupported(self.peek()),
+                ("before_update" | "after_update", "{") => {
+                    let before = self.advance() == "before_update";
+                    self.advance();
+                    Item::Hook(before, self.until("}", |parser| parser.list(Self::expression))?)
+                }
                 ("IO", _) => return unsupported("input and output declarations, a game feature"),
                 ("process", _) => Item::Template(self.process()?),
                 ("system", _) => {
                     self.advance();
-                    Item::System(self.levels(Self::name)?)
+                    Item::System(self.levels(Self::name)?, start..self.passed)
                 }
                 ("chan", "priority") => {
                     self.advance();
@@ -70,24 +75,31 @@ impl Parser<'_> {
         if !self.eat(":=") {
             self.expect("=")?;
         }
-        Ok(Instance {
-            name,
-            parameters,
-            template: self.name()?,
-            arguments: self.until(";", Self::arguments)?,
-        })
+        let (template, arguments) = (self.name()?, self.until(";", Self::arguments)?);
+        Ok(Instance { text: name.at..self.passed, name, parameters, template, arguments })
     }
 
     fn process(&mut self) -> Result<Template> {
+        let mut text = TemplateText { whole: self.at()..self.at(), ..TemplateText::default() };
         self.advance();
-        let (name, parameters) = self.until("{", Self::heading)?;
-        let mut declarations = Vec::new();
-        while !self.eat("state") {
+        let open = self.ahead(1).at;
+        let (name, parameters) = self.heading()?;
+        if !parameters.is_empty() {
+            text.parameters = open + 1..self.passed - 1;
+        }
+        self.expect("{")?;
+        let (start, mut declarations) = (self.passed, Vec::new());
+        while self.peek() != "state" {
+            if self.eat(";") {
+                continue;
+            }
             if !self.at_declaration() {
                 return Err(self.expected("a declaration or `state`"));
             }
             declarations.push(self.declaration()?);
         }
+        text.declarations = start..self.at();
+        self.advance();
         let mut locations = self.until(";", |parser| parser.list(Self::location))?;
         let index: HashMap<_, _> = locations.iter().map(|it| it.id.text.clone()).zip(0..).collect();
         let (mut branchpoints, mut initial) = (Vec::new(), None);
@@ -113,24 +125,29 @@ impl Parser<'_> {
             }
         }
         let mut source = None;
-        let edges = self.clause("trans", |parser| parser.list(|parser| parser.edge(&mut source)))?;
+        let edges = self.eat("trans").then(|| self.until(";", |it| it.list(|it| it.edge(&mut source))));
+        let edges = edges.transpose()?.unwrap_or_default();
         self.expect("}")?;
-        let edges = edges.unwrap_or_default();
-        Ok(Template { name, parameters, declarations, locations, branchpoints, initial, edges })
+        text.whole.end = self.passed;
+        Ok(Template { name, parameters, declarations, locations, branchpoints, initial, edges, text })
     }
 
     fn location(&mut self) -> Result<Location> {
         let id = self.name()?;
-        let mut invariant = None;
+        let (mut invariant, mut text) = (None, Spans::new());
         if self.eat("{") {
-            invariant = (!matches!(self.peek(), ";" | "}")).then(|| self.conjunction()).transpose()?;
-            // An exponential rate, which may be a ratio.
-            while self.eat(";") || self.eat(":") {
-                self.expression()?;
+            if !matches!(self.peek(), ";" | "}") {
+                invariant = Some(self.label("invariant", &mut text, Self::conjunction)?);
+            }
+            if self.eat(";") {
+                self.label("exponentialrate", &mut text, |parser| {
+                    parser.expression()?;
+                    parser.eat(":").then(|| parser.expression()).transpose()
+                })?;
             }
             self.expect("}")?;
         }
-        Ok(Location { name: Some(id.clone()), id, urgency: Urgency::Normal, invariant })
+        Ok(Location { name: Some(id.clone()), id, urgency: Urgency::Normal, invariant, text })
     }
 
     /// An edge that names no source has that of the edge before it.
@@ -141,26 +158,49 @@ impl Parser<'_> {
             _ => self.name()?,
         };
         *last_source = Some(source.clone());
-        if !self.eat("-u->") {
+        let controllable = !self.eat("-u->");
+        if controllable {
             self.expect("->")?;
         }
-        let edge = Edge {
+        let (target, mut text) = (self.until("{", Self::name)?, Spans::new());
+        let select = self.clause(["select"; 2], &mut text, |it| it.list(Self::binder))?.unwrap_or_default();
+        let guard = self.clause(["guard"; 2], &mut text, Self::conjunction)?;
+        let sync = self.clause(["sync", "synchronisation"], &mut text, Self::synchronisation)?;
+        let update = self.clause(["assign", "assignment"], &mut text, |it| it.list(Self::expression))?;
+        self.clause(["probability"; 2], &mut text, Self::expression)?;
+        self.expect("}")?;
+        Ok(Edge {
             at,
             source,
-            target: self.until("{", Self::name)?,
-            select: self.clause("select", |parser| parser.list(Self::binder))?.unwrap_or_default(),
-            guard: self.clause("guard", Self::conjunction)?,
-            sync: self.clause("sync", Self::synchronisation)?,
-            update: self.clause("assign", |parser| parser.list(Self::expression))?.unwrap_or_default(),
-        };
-        self.clause("probability", Self::expression)?;
-        self.expect("}")?;
-        Ok(edge)
+            target,
+            select,
+            guard,
+            sync,
+            update: update.unwrap_or_default(),
+            controllable,
+            text,
+        })
     }
 
-    /// `word ... ;` if it is there.
-    fn clause<T>(&mut self, word: &str, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<Option<T>> {
-        self.eat(word).then(|| self.until(";", rule)).transpose()
+    /// `word ... ;` if it is there, which is a label of the given kind.
+    fn clause<T>(
+        &mut self,
+        [word, kind]: [&'static str; 2],
+        text: &mut Spans,
+        rule: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.eat(word).then(|| self.until(";", |parser| parser.label(kind, text, rule))).transpose()
+    }
+
+    fn label<T>(
+        &mut self,
+        kind: &'static str,
+        text: &mut Spans,
+        rule: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let (start, parsed) = (self.at(), rule(self)?);
+        text.push((kind, start..self.passed));
+        Ok(parsed)
     }
 
     pub fn synchronisation(&mut self) -> Result<(Expr, bool)> {

@@ -176,9 +176,33 @@ impl Printer<'_> {
         self.ranked_condition(condition).0
     }
 
-    /// As one of several that `&&` joins.
-    pub fn conjunct(&self, condition: &Condition) -> String {
-        enclosed(self.ranked_condition(condition), AND)
+    /// The invariant and the rates, or nothing.
+    pub fn invariant(&self, location: &Location) -> String {
+        let bounds = Some(&location.invariant).filter(|it| **it != Condition::TRUE);
+        let bounds = bounds.map(|it| enclosed(self.ranked_condition(it), AND));
+        let rate =
+            |(clock, rate): &(Place, Expr)| format!("{}' == {}", self.place(clock), self.within(rate, SUM));
+        joined(bounds.into_iter().chain(location.rates.iter().map(rate)), " && ", "")
+    }
+
+    pub fn query(&self, query: &Query) -> String {
+        match query {
+            Query::Possibly(goal) => format!("E<> {}", self.condition(goal)),
+            Query::Invariantly(always) => format!("A[] {}", self.condition(always)),
+            Query::PotentiallyAlways(always) => format!("E[] {}", self.condition(always)),
+            Query::Eventually(goal) => format!("A<> {}", self.condition(goal)),
+            Query::LeadsTo(cause, effect) => {
+                format!("{} --> {}", self.condition(cause), self.condition(effect))
+            }
+            Query::Extreme(objective, condition, quantities) => {
+                let word = if *objective == Objective::Supremum { "sup" } else { "inf" };
+                let quantities = quantities.iter().map(|quantity| match quantity {
+                    Quantity::Data(expr) => self.expr(expr),
+                    Quantity::Clock(clock) => self.place(clock),
+                });
+                format!("{word}{{{}}}: {}", self.condition(condition), joined(quantities, ", ", ""))
+            }
+        }
     }
 
     fn ranked_condition(&self, condition: &Condition) -> (String, u8) {
