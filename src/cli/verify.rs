@@ -98,10 +98,10 @@ fn questions(args: &Args, automata: &mut Automata, beside: &Path) -> Result<Vec<
     if questions.is_empty() {
         questions = automata.stored_questions();
     }
-    if !questions.is_empty() || args.count {
-        Ok(questions)
-    } else if beside.is_file() {
+    if questions.is_empty() && beside.is_file() {
         automata.questions_in(beside)
+    } else if !questions.is_empty() || args.count {
+        Ok(questions)
     } else {
         let nothing = Diagnostic::new("the model holds no query, and none is given")
             .with_help("add one, such as -q 'A[] not deadlock', or use --queries FILE or --count");

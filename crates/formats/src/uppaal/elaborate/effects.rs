@@ -33,7 +33,8 @@ impl Elaborator<'_> {
     pub(super) fn pure<T>(&mut self, what: &str, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let (result, effects) = self.watched(work)?;
         let Some(at) = effects.writes_state else { return Ok(result) };
-        Err(Flaw::new(at, format!("{what} must not change a variable, but this does")))
+        Err(Flaw::new(at, format!("{what} must not change a variable, but this does"))
+            .with_help(Some("a comparison is written `==`")))
     }
 
     pub(super) fn note_read(&mut self, place: &Place) {

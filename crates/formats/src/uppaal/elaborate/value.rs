@@ -116,7 +116,7 @@ impl Elaborator<'_> {
             Value::Real(_) => noun(&REAL),
             Value::Clocks(_) => noun(&Type::Clock),
             Value::Condition(_) => "a condition on clocks".into(),
-            Value::Effect(_) => "something that has no value".into(),
+            Value::Effect(_) => "an assignment or a call that has no value".into(),
         };
         Flaw::new(at, format!("expected {wanted}, but this is {found}"))
     }
