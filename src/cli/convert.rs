@@ -36,7 +36,7 @@ pub fn run(args: &Args) -> Result<Status, Error> {
         Format::Cdl if matches!(target, Target::Uppaal | Target::Tck) && !args.ifnet => {
             flowproof::timed::convert(&source, target)?
         }
-        Format::Pnml | Format::Lola | Format::Bpmn | Format::Cdl => {
+        Format::Pnml | Format::Lola | Format::Bpmn | Format::Bpel | Format::Cdl => {
             let process = args.policy.load()?.apply(&args.model, &source, &Library::default())?;
             if args.ifnet { process.ifnet()? } else { process }.convert(target)?
         }

@@ -21,10 +21,10 @@ pub fn step_link(workflow: &Workflow, triple: &Triple) -> Link {
 
 /// A task as `"Ship order"`, anything else with its kind: `place "collected"`.
 pub fn mention(workflow: &Workflow, element: ElementId) -> String {
-    let element = &workflow.elements[element];
-    match element.kind {
-        ElementKind::Task => format!("\"{}\"", element.label()),
-        kind => format!("{} \"{}\"", kind.noun(), element.label()),
+    let label = workflow.elements[element].label();
+    match workflow.elements[element].kind {
+        ElementKind::Task => format!("\"{label}\""),
+        _ => format!("{} \"{label}\"", workflow.noun(element)),
     }
 }
 

@@ -4,9 +4,10 @@ use std::path::Path;
 
 use flowproof_model::{Diagnostic, Position};
 
-use crate::{Format, Locator, ReadError, text, xml};
+use crate::{Format, Locator, ReadError, bpel, text, xml};
 
-const READS: &str = "flowproof reads PNML, LoLA, BPMN 2.0, WS-CDL, UPPAAL (.xml, .xta) and TChecker files";
+const READS: &str =
+    "flowproof reads PNML, LoLA, BPMN 2.0, WS-BPEL, WS-CDL, UPPAAL (.xml, .xta) and TChecker files";
 const START: Position = Position { line: 1, column: 1 };
 
 /// Refuses what can be told without decoding it: archives, and logs that need not be UTF-8.
@@ -72,7 +73,8 @@ fn by_root(text: &str) -> Result<Format, ReadError> {
         "definitions" if namespace.contains("/dmn") => "a DMN decision model",
         "definitions" if namespace.contains("/cmmn") => "a CMMN case model",
         "definitions" => return Ok(Format::Bpmn),
-        "process" => "a WS-BPEL process",
+        _ if bpel::is_root(&namespace, root) => return Ok(Format::Bpel),
+        "process" => "a process in a language other than WS-BPEL",
         "package" if crate::cdl::is_cdl(&namespace) || text.contains("choreography") => {
             return Ok(Format::Cdl);
         }
@@ -127,6 +129,7 @@ fn by_extension(name: &str) -> Option<Result<Format, ReadError>> {
         "pnml" => Ok(Format::Pnml),
         "lola" | "llnet" => Ok(Format::Lola),
         "bpmn" | "bpmn2" => Ok(Format::Bpmn),
+        "bpel" => Ok(Format::Bpel),
         "cdl" => Ok(Format::Cdl),
         "xta" | "ta" => Ok(Format::Xta),
         "tck" => Ok(Format::Tck),

@@ -1,5 +1,6 @@
 //! Readers and writers: a folder per format, over one XML layer.
 
+pub mod bpel;
 pub mod bpmn;
 pub mod cdl;
 mod detect;
@@ -43,6 +44,7 @@ pub fn read_workflow(source: &Source, library: &bpmn::Library<'_>) -> Result<Wor
         Format::Pnml => pnml::read(source),
         Format::Lola => lola::read(source),
         Format::Bpmn => bpmn::read(source, library),
+        Format::Bpel => bpel::read(source),
         Format::Cdl => cdl::read(source),
         Format::Uppaal | Format::Xta | Format::Tck => Err(ReadError::Unsupported(
             Diagnostic::new("this is a network of timed automata, not a process")

@@ -16,6 +16,8 @@ pub enum Format {
     Lola,
     /// BPMN 2.0.
     Bpmn,
+    /// WS-BPEL 1.1 or 2.0.
+    Bpel,
     /// A choreography in WS-CDL.
     Cdl,
     /// Timed automata in UPPAAL's XML.

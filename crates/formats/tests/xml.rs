@@ -105,7 +105,7 @@ fn content_decides_the_format_before_the_extension() {
     assert_eq!(format("-", "// model\nclock x;"), Ok(Format::Xta));
     assert_eq!(format("a.XTA", "id_t x;"), Ok(Format::Xta));
     for (text, name) in [
-        ("<process/>", "WS-BPEL"),
+        ("<process xmlns='urn:jpdl'/>", "other than WS-BPEL"),
         ("<log/>", "XES"),
         ("<definitions xmlns='http://schemas.xmlsoap.org/wsdl/'/>", "WSDL"),
     ] {

@@ -1,6 +1,6 @@
 //! The likely cause of a flaw, in terms of the diagram.
 
-use flowproof_model::{ElementId, ElementKind, Role, Rule, Workflow};
+use flowproof_model::{ElementId, ElementKind, Hint, Role, Rule, Workflow};
 use flowproof_net::{IdVec, Marking, PlaceId, TransitionId};
 
 use super::waits::{Loss, Wait, is_drawn, waits};
@@ -34,6 +34,10 @@ pub(super) struct Cause {
 /// `None` for a plain net, which has no gateways to blame.
 pub(super) fn likely_cause(workflow: &Workflow, flaw: &Flaw<'_>) -> Option<Cause> {
     let &place = flaw.places.first().filter(|&&it| is_drawn(workflow, workflow.places[it].element))?;
+    if !workflow.diagram.nouns.is_empty() {
+        let stuck: Vec<_> = flaw.places.iter().map(|&place| workflow.places[place].element).collect();
+        return hinted(workflow.diagram.hints.iter().filter(|hint| hint.blocks), &stuck);
+    }
     let mut writer = Writer { workflow, named: Vec::new() };
     let text = match flaw.rule {
         Rule::Deadlock => writer.stuck(flaw),
@@ -45,8 +49,19 @@ pub(super) fn likely_cause(workflow: &Workflow, flaw: &Flaw<'_>) -> Option<Cause
     Some(writer.finish(&text))
 }
 
-/// Why the `dead` tasks are dead, if one of them lies behind a node that no flow enters.
+/// The first of `hints` that explains one of `elements`. A format with words of its own has no gateways to blame.
+fn hinted<'h>(mut hints: impl Iterator<Item = &'h Hint>, elements: &[ElementId]) -> Option<Cause> {
+    hints.find_map(|hint| {
+        let &element = hint.explains.iter().find(|it| elements.contains(it))?;
+        Some(Cause { text: format!("{}.", hint.text), elements: vec![element] })
+    })
+}
+
+/// Why the `dead` tasks are dead, if the reader knows or one of them lies behind a node that no flow enters.
 pub(super) fn of_dead_tasks(workflow: &Workflow, dead: &[ElementId]) -> Option<Cause> {
+    if let Some(cause) = hinted(workflow.diagram.hints.iter(), dead) {
+        return Some(cause);
+    }
     let flows = &workflow.diagram.sequence_flows;
     let mut is_entered = IdVec::filled(workflow.elements.len(), flows.is_empty());
     flows.iter().for_each(|flow| is_entered[flow.target] = true);

@@ -6,6 +6,7 @@
 
 mod broadcast;
 mod handlers;
+mod instances;
 mod step;
 
 use flowproof_model::{Diagnostic, ElementId, Place, Role, Tempo, Transition};
@@ -13,6 +14,7 @@ use flowproof_net::{Arc, Arcs, Id, IdVec, Net, NetBuilder, PlaceId, TransitionId
 
 pub(crate) use broadcast::SignalId;
 pub(crate) use handlers::{Fault, FaultKind, Handler, Handlers};
+pub(crate) use instances::{INSTANCES, bound_assumption};
 pub(crate) use step::{Link, Step};
 
 use crate::ReadError;
@@ -145,6 +147,15 @@ impl Builder {
     /// The steps so far.
     pub fn steps(&self) -> &IdVec<TransitionId, Step> {
         &self.steps
+    }
+
+    /// For [`flowproof_model::Diagram::branches`].
+    pub fn branches(&self) -> Vec<(TransitionId, ElementId)> {
+        let of_steps =
+            self.steps.entries().flat_map(|(t, step)| step.branches.iter().map(move |&flow| (t, flow)));
+        let mut branches: Vec<_> = of_steps.collect();
+        branches.sort_unstable();
+        branches
     }
 
     /// Refuses a net that has grown past the limit, as inlining can make it.

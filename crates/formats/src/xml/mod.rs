@@ -10,6 +10,7 @@ use std::fmt;
 use std::ops::Range;
 
 use flowproof_model::{Diagnostic, Position};
+use hashbrown::HashMap;
 
 use crate::Locator;
 
@@ -27,6 +28,8 @@ pub struct Document<'a> {
     attributes: Vec<AttributeData<'a>>,
     /// The first is the empty one, for names in no namespace.
     namespaces: Vec<Cow<'a, str>>,
+    /// The namespace that an element, by its index, declares for a prefix.
+    declarations: HashMap<(u32, &'a str), u32>,
 }
 
 struct ElementData<'a> {
@@ -98,6 +101,17 @@ impl<'d> Node<'d> {
     #[inline]
     pub fn namespace(self) -> &'d str {
         &self.document.namespaces[self.data().namespace as usize]
+    }
+
+    /// The URI that `prefix` stands for in a qualified name inside it, by the rule of [`Self::namespace`].
+    pub fn namespace_of<'p>(self, prefix: &'p str) -> &'p str
+    where
+        'd: 'p,
+    {
+        let mut upwards = std::iter::successors(Some(self), |node| node.parent());
+        let declared =
+            upwards.find_map(|node| self.document.declarations.get(&(node.index, prefix)).copied());
+        declared.map_or(prefix, |namespace| &self.document.namespaces[namespace as usize])
     }
 
     /// Its number in document order, from zero.

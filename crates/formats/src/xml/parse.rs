@@ -62,6 +62,7 @@ impl<'a> Parser<'a> {
             elements: Vec::with_capacity(text.len() / 48),
             attributes: Vec::with_capacity(text.len() / 32),
             namespaces: vec!["".into()],
+            declarations: HashMap::new(),
         };
         let prefixes = HashMap::from([("", 0)]);
         Ok(Self { document, open: Vec::new(), prefixes, shadowed: Vec::new(), keys: Vec::new() })
@@ -186,7 +187,9 @@ impl<'a> Parser<'a> {
 
     fn declare(&mut self, prefix: &'a str, uri: Cow<'a, str>) {
         self.document.namespaces.push(uri);
-        let before = self.prefixes.insert(prefix, self.document.namespaces.len() as u32 - 1);
+        let namespace = self.document.namespaces.len() as u32 - 1;
+        self.document.declarations.insert((self.document.elements.len() as u32, prefix), namespace);
+        let before = self.prefixes.insert(prefix, namespace);
         self.shadowed.push((prefix, before));
     }
 

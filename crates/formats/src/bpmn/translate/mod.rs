@@ -25,12 +25,8 @@ use super::calls::Root;
 use super::graph::{Graph, NodeId};
 use super::triggers::{ChannelId, Trigger, Triggers};
 use crate::ReadError;
-use crate::scope::{Builder, Built, Handlers, RegionId, Scope, SignalId, Step};
+use crate::scope::{Builder, Built, Handlers, RegionId, Scope, SignalId, Step, bound_assumption};
 
-/// How many instances of one thing run at a time: enough for two to get in each other's way.
-const INSTANCES: usize = 2;
-/// How many copies of a node nested instances may make. Deeper ones run one at a time.
-const MAX_COPIES: usize = 4;
 /// The most nodes and places that the searches through the graph may visit, all together.
 const MAX_VISITS: usize = 200_000_000;
 
@@ -64,10 +60,7 @@ pub(super) fn net(graph: &Graph, roots: &[Root]) -> Result<Translation> {
     if translator.net.steps().is_empty() && graph.tasks.is_empty() {
         return Err(Diagnostic::new("the model is empty: it has no task, and nothing starts it").into());
     }
-    let steps = translator.net.steps().entries();
-    let mut branches: Vec<_> =
-        steps.flat_map(|(t, step)| step.branches.iter().map(move |&flow| (t, flow))).collect();
-    branches.sort_unstable();
+    let branches = translator.net.branches();
     Ok(Translation { built: translator.net.finish()?, branches, assumptions: translator.assumptions })
 }
 
@@ -146,17 +139,16 @@ impl<'g> Translator<'g> {
 
     /// Scopes in `region` for the instances of `node` that may run at once, of which there are at most `wanted`.
     fn slots(&mut self, region: RegionId, node: NodeId, wanted: Option<u32>, context: Context) -> Vec<Scope> {
-        let bound = if context.copies * INSTANCES <= MAX_COPIES { INSTANCES } else { 1 };
-        let count = wanted.map_or(bound, |wanted| bound.min(wanted as usize));
-        if wanted.is_none_or(|wanted| wanted as usize > count) {
-            self.assume_bound(&self.graph.describe(node), count);
+        let (slots, is_bound) =
+            self.net.slots(region, self.graph.nodes[node].element, wanted, context.copies);
+        if is_bound {
+            self.assume_bound(&self.graph.describe(node), slots.len());
         }
-        (0..count).map(|_| self.net.scope(region, self.graph.nodes[node].element)).collect()
+        slots
     }
 
     fn assume_bound(&mut self, what: &str, count: usize) {
-        let instances = if count == 1 { "1 instance".to_owned() } else { format!("{count} instances") };
-        self.assumptions.push(format!("The {what} has at most {instances} running at a time."));
+        self.assumptions.push(bound_assumption(what, count));
     }
 
     fn assume(&mut self, node: NodeId, what: &str) {

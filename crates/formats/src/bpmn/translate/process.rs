@@ -3,11 +3,11 @@
 use flowproof_model::Role;
 
 use super::level::Opening;
-use super::{Context, INSTANCES, Result, Translator};
+use super::{Context, Result, Translator};
 use crate::bpmn::calls::Root;
 use crate::bpmn::graph::{Kind, NodeId, describe};
 use crate::bpmn::triggers::Trigger;
-use crate::scope::{Scope, Step};
+use crate::scope::{INSTANCES, Scope, Step};
 
 /// A node whose occurrence creates an instance of its process.
 struct Starter<'g> {

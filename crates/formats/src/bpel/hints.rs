@@ -1,0 +1,125 @@
+//! Likely causes of flaws. Structured activities cannot go wrong, so there are few: links in a circle, activities
+//! behind a `throw` or an `exit`, loops with no rounds, and join conditions that never hold.
+
+use flowproof_model::{ElementId, Hint};
+use flowproof_net::{Id, IdVec};
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::DiGraph;
+
+use super::order::{Moment, Order};
+use super::tree::{ActivityId, Kind, LoopStyle, Tree};
+use crate::names::{list, quoted};
+
+pub(super) fn of(tree: &Tree) -> Vec<Hint> {
+    let (stoppers, first_tasks) = (stoppers(tree), first_tasks(tree));
+    let mut hints = circles(tree, &first_tasks);
+    let mut hint = |behind: ActivityId, text: String| {
+        hints.extend(first_tasks[behind].map(|task| Hint { explains: vec![task], blocks: false, text }));
+    };
+    for (id, activity) in tree.activities.entries() {
+        match &activity.kind {
+            Kind::Sequence(parts) => {
+                let mut from_stop = parts.iter().skip_while(|&&part| stoppers[part].is_none());
+                let stopper = from_stop.next().and_then(|&part| stoppers[part]);
+                if let Some((stopper, &next)) = stopper.zip(from_stop.next()) {
+                    hint(
+                        next,
+                        format!("{} comes first, and control never gets past it", name(tree, stopper)),
+                    );
+                }
+            }
+            Kind::Loop(details) if details.count == Some(0) => {
+                hint(
+                    id,
+                    format!("{} has no rounds: its counter starts above its final value", name(tree, id)),
+                );
+            }
+            _ => {}
+        }
+    }
+    for (id, activity) in tree.activities.entries() {
+        if let Some(join) = &activity.join {
+            let links = list(join.incoming.iter().map(|&link| tree.label(tree.links[link].element)));
+            hint(id, format!("the join condition of {} over {links} never holds", name(tree, id)));
+        }
+    }
+    hints
+}
+
+fn name(tree: &Tree, id: ActivityId) -> String {
+    let element = tree.activities[id].element;
+    let (noun, line) = (tree.diagram.nouns[element.index()], tree.elements[element].position.line);
+    format!("{noun} {} (line {line})", quoted(tree.label(element)))
+}
+
+/// For each activity, the first task in it in the order of the source.
+fn first_tasks(tree: &Tree) -> IdVec<ActivityId, Option<ElementId>> {
+    let mut first = IdVec::filled(tree.activities.len(), None);
+    for id in tree.activities.ids().rev() {
+        let activity = &tree.activities[id];
+        first[id] = match &activity.kind {
+            Kind::Pick(branches) => Some(branches[0].0.element),
+            _ => {
+                activity.task.map(|_| activity.element).or_else(|| tree.children(id).find_map(|it| first[it]))
+            }
+        };
+    }
+    first
+}
+
+/// For each activity that cannot complete without the help of a handler, a part of it that is to blame.
+fn stoppers(tree: &Tree) -> IdVec<ActivityId, Option<ActivityId>> {
+    let mut stoppers = IdVec::filled(tree.activities.len(), None);
+    for id in tree.activities.ids().rev() {
+        let activity = &tree.activities[id];
+        let all_stop = || tree.children(id).all(|it| stoppers[it].is_some()).then_some(id);
+        stoppers[id] = match &activity.kind {
+            _ if activity.join.as_ref().is_some_and(|join| join.suppresses) => None,
+            Kind::Throw(_) | Kind::Rethrow | Kind::Exit => Some(id),
+            Kind::Sequence(_) | Kind::Flow { .. } => tree.children(id).find_map(|it| stoppers[it]),
+            Kind::If(_) | Kind::Pick(_) => all_stop(),
+            Kind::Loop(details) if details.style == LoopStyle::TestsLast => stoppers[details.body],
+            // A hint is used only if what follows is dead, and then no handler has led on.
+            Kind::Scope(scope) => stoppers[scope.body],
+            _ => None,
+        };
+    }
+    stoppers
+}
+
+/// The links that lie on a circle of control dependencies.
+fn circles(tree: &Tree, first_tasks: &IdVec<ActivityId, Option<ElementId>>) -> Vec<Hint> {
+    if tree.links.is_empty() {
+        return Vec::new();
+    }
+    let node = |moment: Moment| 2 * moment.activity().index() + usize::from(matches!(moment, Moment::End(_)));
+    let (order, mut edges, mut next) = (Order::new(tree), Vec::new(), Vec::new());
+    for moment in tree.activities.ids().flat_map(|id| [Moment::Start(id), Moment::End(id)]) {
+        order.successors(moment, &mut next);
+        edges.extend(next.drain(..).map(|to| (node(moment) as u32, node(to) as u32)));
+    }
+    let components = kosaraju_scc(&DiGraph::<(), ()>::from_edges(edges));
+    let mut component_of = vec![0; 2 * tree.activities.len()];
+    for (number, members) in components.iter().enumerate() {
+        members.iter().for_each(|member| component_of[member.index()] = number);
+    }
+    let mut cyclic: Vec<_> = (tree.links.iter())
+        .map(|link| (component_of[node(Moment::End(link.source))], link))
+        .filter(|&(number, link)| number == component_of[node(Moment::Start(link.target))])
+        .collect();
+    cyclic.sort_by_key(|&(number, _)| number);
+    let circles = cyclic.chunk_by(|a, b| a.0 == b.0).map(|links| {
+        let names = list(links.iter().map(|(_, link)| tree.label(link.element)));
+        let (noun, verb) = if links.len() == 1 { ("link", "closes") } else { ("links", "close") };
+        let waiter = name(tree, links[0].1.target);
+        let targets = links.iter().map(|(_, link)| link.target);
+        Hint {
+            explains: targets
+                .flat_map(|id| first_tasks[id].into_iter().chain([tree.activities[id].element]))
+                .collect(),
+            blocks: true,
+            text: format!("the {noun} {names} {verb} a circle, so {waiter} waits for its own end"),
+        }
+    });
+    circles.collect()
+}
