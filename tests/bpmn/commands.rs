@@ -1,5 +1,9 @@
 //! BPMN files on the command line.
 
+use std::collections::HashSet;
+
+use flowproof_formats::{ReadError, Source, read_workflow};
+
 use crate::common::{Folder, flowproof};
 use crate::sketch::bpmn;
 
@@ -92,6 +96,37 @@ fn broken_models_are_refused_with_their_line() {
             outcome.code == 2 && error["line"] == line && error["message"].as_str().unwrap().contains(cause),
             "{error}"
         );
+    }
+}
+
+#[test]
+fn a_truncated_file_is_never_a_shorter_model() {
+    let text = std::fs::read(INSURANCE).unwrap();
+    for length in 0..text.trim_ascii_end().len() {
+        let read = Source::new("model.bpmn", text[..length].to_vec())
+            .and_then(|source| read_workflow(&source, &Default::default()));
+        assert!(matches!(read, Err(ReadError::Invalid(_))), "{length} bytes");
+    }
+}
+
+#[test]
+fn each_branch_of_a_split_has_its_transitions() {
+    for (sketch, branches) in [
+        ("start > xor > A  xor > B", 2),
+        ("start > or > A  or > B  or /> C", 3),
+        ("start > A ?> B  A > C", 2),
+        ("start > race > catch1:timer  race > catch2:message", 2),
+    ] {
+        let process = crate::process(sketch);
+        let (diagram, net) = (&process.workflow().diagram, &process.workflow().net);
+        let flows: HashSet<_> = diagram.branches.iter().map(|&(_, flow)| flow).collect();
+        assert_eq!(flows.len(), branches, "{sketch}");
+        for &(t, flow) in &diagram.branches {
+            let target = diagram.sequence_flows.iter().find(|it| it.element == flow).unwrap().target;
+            let arrives =
+                net.outputs(t).iter().any(|arc| process.workflow().places[arc.place].element == target);
+            assert!(arrives, "{sketch}");
+        }
     }
 }
 

@@ -154,6 +154,15 @@ fn a_signal_reaches_all_who_wait_and_nobody_later() {
 }
 
 #[test]
+fn signals_in_quick_succession_each_start_a_handler() {
+    runs(
+        "AHH HAH HHA",
+        "start > throw1:signal=s > throw2:signal=s > A  handler { start2:signal=s:keep > H }",
+    );
+    runs("HH", "start > sub { throw1:signal=s > throw2:signal=s }  on:to=sub:signal=s:keep > H");
+}
+
+#[test]
 fn a_parallel_multiple_event_needs_all_its_signals() {
     runs(
         "ABC",

@@ -66,6 +66,15 @@ fn each_flaw_names_its_cause() {
             r#"parallel gateway "and" starts a branch in every round of a loop, and nothing waits for that branch."#,
         ),
         ("start > xor1 > end  xor1 > A > A", r#"the loop through "A" has no exit."#),
+        (
+            "start > and1 > A > throw:signal=s > and2  and1 > race > catch1:signal=s > and2  race > catch2:timer",
+            r#"event-based gateway "race" can take a branch that does not lead there."#,
+        ),
+        ("start1 > and > A  start2 > and", r#"can be the one that occurs."#),
+        (
+            "start > sub { A > end:error } > B  on:to=sub:error > C",
+            r#"no case gets past subprocess "sub"; see whether boundary event "on" always interrupts it."#,
+        ),
         ("start > A  B > C", r#"no sequence flow leads to "B"."#),
     ] {
         let found = told(sketch).1;

@@ -57,7 +57,8 @@ fn hinted<'h>(mut hints: impl Iterator<Item = &'h Hint>, elements: &[ElementId])
     })
 }
 
-/// Why the `dead` tasks are dead, if the reader knows or one of them lies behind a node that no flow enters.
+/// Why the `dead` tasks are dead: the reader knows, or one lies behind a node that no flow enters or that no case
+/// gets past.
 pub(super) fn of_dead_tasks(workflow: &Workflow, dead: &[ElementId]) -> Option<Cause> {
     if let Some(cause) = hinted(workflow.diagram.hints.iter(), dead) {
         return Some(cause);
@@ -71,9 +72,25 @@ pub(super) fn of_dead_tasks(workflow: &Workflow, dead: &[ElementId]) -> Option<C
     let is_event = |it: &ElementId| {
         matches!(workflow.elements[*it].kind, ElementKind::StartEvent | ElementKind::BoundaryEvent)
     };
-    let loose = dead.iter().copied().chain(sources).find(|it| !is_entered[*it] && !is_event(it))?;
+    let loose = dead.iter().copied().chain(sources).find(|it| !is_entered[*it] && !is_event(it));
     let mut writer = Writer { workflow, named: Vec::new() };
-    let text = format!("no sequence flow leads to {}", writer.name(loose));
+    let text = match loose {
+        Some(loose) => format!("no sequence flow leads to {}", writer.name(loose)),
+        None if !workflow.diagram.nouns.is_empty() => return None,
+        None => {
+            // A task that waits for a message may be reached and still be dead.
+            let receives = |task| workflow.diagram.message_flows.iter().any(|flow| flow.target == task);
+            let mut entries =
+                flows.iter().filter(|flow| dead.contains(&flow.target) && !receives(flow.target));
+            let last = entries.find(|flow| !dead.contains(&flow.source))?.source;
+            let events = workflow.diagram.attachments.iter().filter(|&&(_, host)| host == last);
+            let past = format!("no case gets past {}", writer.name(last));
+            match events.map(|&(event, _)| event).collect::<Vec<_>>()[..] {
+                [event] => format!("{past}; see whether {} always interrupts it", writer.name(event)),
+                _ => past,
+            }
+        }
+    };
     Some(writer.finish(&text))
 }
 
@@ -164,10 +181,8 @@ impl Writer<'_> {
                 self.diversion(taken, from, rival, is_join || wait.is_for_message(workflow))?
             }
             Loss::UsedUp if is_join => "one of them is taken more often than another".to_owned(),
-            Loss::UsedUp if wait.is_for_message(workflow) => {
-                "that is not sent as often as it is awaited".to_owned()
-            }
-            Loss::UsedUp => MISSED_SIGNAL.to_owned(),
+            Loss::UsedUp => "that is not sent as often as it is awaited".to_owned(),
+            Loss::Missed => MISSED_SIGNAL.to_owned(),
             Loss::Behind if is_join => {
                 "one of them loops back from behind it; merge it with an exclusive gateway".to_owned()
             }
@@ -214,6 +229,9 @@ impl Writer<'_> {
         Some(match self.kind(from) {
             ElementKind::ExclusiveGateway | ElementKind::EventGateway => {
                 format!("{} can take a branch that does not lead there", self.name(from))
+            }
+            _ if node != from && self.kind(node) == ElementKind::StartEvent => {
+                format!("start events are alternatives, and {} can be the one that occurs", self.name(node))
             }
             _ if node != from && !self.workflow.net.resets(taken).is_empty() => {
                 format!("{} can cancel the work before that", self.name(node))

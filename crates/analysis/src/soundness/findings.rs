@@ -22,8 +22,18 @@ pub(super) fn drop_doubtful(
     let is_doubtful = |found: &mut Evidence| {
         matches!(found.symptom, Symptom::Deadlock | Symptom::Livelock)
             && !workflow.diagram.pacing.is_empty()
-            && (workflow.net.replay(&found.run)).is_ok_and(|marking| {
-                may_be_due_to_bound(workflow, &marking, &requirements.departures(&marking))
+            && (workflow.net.replay(&found.run)).is_ok_and(|mut marking| {
+                let is_held = |marking: &Marking| {
+                    may_be_due_to_bound(workflow, marking, &requirements.departures(marking))
+                };
+                // In a cycle in which instances come and go, none is kept waiting by the bound.
+                is_held(&marking)
+                    && found.cycle.iter().all(|&t| {
+                        workflow.net.is_enabled(&marking, t) && {
+                            workflow.net.fire(&mut marking, t);
+                            is_held(&marking)
+                        }
+                    })
             })
     };
     evidence.extract_if(.., is_doubtful).count() > 0

@@ -1,6 +1,6 @@
 //! Who waits for what when a case is stuck, and where in the run the awaited token was lost.
 
-use flowproof_model::{ElementId, ElementKind, Role, Workflow};
+use flowproof_model::{ElementId, ElementKind, Role, Tempo, Workflow};
 use flowproof_net::{IdVec, Marking, Net, PlaceId, TransitionId};
 
 /// A token that cannot go on for want of another.
@@ -20,6 +20,8 @@ pub(super) enum Loss {
     HeldUp(PlaceId),
     /// The step `taken` removed it from the place `from`, and sent it another way than `rival` would have.
     Diverted { taken: TransitionId, from: PlaceId, rival: Option<TransitionId> },
+    /// It is a signal that was thrown while nothing waited for it.
+    Missed,
     /// It came, but not as often as it is needed.
     UsedUp,
     /// It can only come after the step that waits for it.
@@ -79,6 +81,15 @@ pub(super) fn may_be_due_to_bound(workflow: &Workflow, marking: &Marking, places
         && waits.iter().all(|wait| workflow.elements[wait.at].kind != ElementKind::ParallelGateway)
 }
 
+/// Whether `t` drops a token because one other place is empty, as a signal does for a listener that is not waiting.
+fn is_passing_by(workflow: &Workflow, t: TransitionId) -> bool {
+    let net = &workflow.net;
+    workflow.transitions[t].tempo == Tempo::Usual
+        && net.outputs(t).is_empty()
+        && net.resets(t).is_empty()
+        && net.inhibitors(t).len() == 1
+}
+
 impl Wait {
     /// Whether it is for a message.
     pub fn is_for_message(&self, workflow: &Workflow) -> bool {
@@ -105,6 +116,8 @@ impl Wait {
             let mut lost =
                 touched.filter(|&it| leads_there[it] && before[it] > 0 && net.can_decrease(taken, it));
             match lost.next() {
+                // That a signal passes a listener by says less than why the listener was not waiting.
+                Some(_) if is_passing_by(workflow, taken) => _ = loss.get_or_insert(Loss::Missed),
                 Some(from) if from == self.lacks && net.takes(taken, from) > 0 => loss = Some(Loss::UsedUp),
                 Some(from) if !feeds(taken) => {
                     let rival = net.consumers(from).iter().copied().find(|&rival| feeds(rival));

@@ -21,6 +21,8 @@ pub(super) struct Signal {
     throws: Vec<TransitionId>,
     /// For each listener, the place that says that it has not been served, and the one that says it waits.
     listeners: Vec<(PlaceId, PlaceId)>,
+    /// Places that must be empty for a listener to take the next throw.
+    backlog: Vec<PlaceId>,
     /// Places that get a token from every throw.
     queues: Vec<PlaceId>,
 }
@@ -29,7 +31,14 @@ impl Builder {
     /// A signal, which findings call `element`.
     pub fn signal(&mut self, element: ElementId) -> SignalId {
         let round = self.place(self.world(), element, Role::Control);
-        self.signals.push(Signal { element, round, throws: vec![], listeners: vec![], queues: vec![] })
+        self.signals.push(Signal {
+            element,
+            round,
+            throws: vec![],
+            listeners: vec![],
+            backlog: vec![],
+            queues: vec![],
+        })
     }
 
     /// Adds `step`, which throws `signal`.
@@ -46,6 +55,8 @@ impl Builder {
     /// Lets `receive` happen on a throw of `signal` if `waiting` is marked.
     pub fn listen(&mut self, signal: SignalId, waiting: PlaceId, receive: Step) {
         let unserved = self.place(self.world(), self.signals[signal].element, Role::Control);
+        // A listener cannot catch up during a round, so it is the throw that waits for it.
+        self.signals[signal].backlog.extend(receive.paced_by());
         self.add(receive.take(unserved));
         self.add(Step::taking(unserved).unless([waiting]));
         self.signals[signal].listeners.push((unserved, waiting));
@@ -65,13 +76,13 @@ impl Builder {
             .flat_map(|step| step.targets().flat_map(|to| step.sources().map(move |from| (to, from))))
             .collect();
         let just_before = Rows::grouped(self.places.len(), moves.iter().copied());
-        for Signal { round, throws, listeners, queues, .. } in std::mem::take(&mut self.signals) {
+        for Signal { round, throws, listeners, backlog, queues, .. } in std::mem::take(&mut self.signals) {
             let unserved = listeners.iter().map(|&(unserved, _)| unserved);
             let arriving = arriving(&just_before, listeners.iter().map(|&(_, waiting)| waiting).collect());
             for throw in throws {
                 let links = &mut self.steps[throw].links;
                 links.extend(unserved.clone().chain(queues.iter().copied()).map(|to| Link::Give(to, 1)));
-                links.extend(arriving.iter().copied().map(Link::PaceUntilEmpty));
+                links.extend(arriving.iter().chain(&backlog).copied().map(Link::PaceUntilEmpty));
             }
             self.add(unserved.map(Link::PaceUntilEmpty).fold(Step::taking(round), Step::with));
         }
