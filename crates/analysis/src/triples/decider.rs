@@ -141,7 +141,9 @@ impl<'a> Decider<'a> {
             self.settle_capacities(&pending, round)?;
             self.drop_impossible(&concurrency, &mut pending);
             self.refute_relaxed(&mut refuter, &mut pending)?;
-            self.walk(&mut walker, &mut pending, 4 << (2 * round.min(3)))?;
+            // A walk costs far less than the query that one sighting spares.
+            let patience = (4 + pending.len() / 4) << (2 * round.min(3));
+            self.walk(&mut walker, &mut pending, patience)?;
             self.survey(&open(self), round)?;
             for index in open(self) {
                 self.ask(index, round)?;

@@ -1,4 +1,8 @@
 //! Seeded random runs. Remembering who last changed each place lets one run witness many triples.
+//!
+//! A run that picks each step uniformly keeps its branches abreast and takes the first way out. So most runs follow
+//! random priorities instead, as in probabilistic concurrency testing, and many begin as an earlier one did up to a
+//! point where that saw something new.
 
 use std::rc::Rc;
 
@@ -7,6 +11,9 @@ use flowproof_model::{Influence, Triple};
 use flowproof_net::{IdVec, Net, PlaceId, Run, TransitionId, Walk};
 
 use super::{Capacity, Demonstration, threshold};
+
+/// How many steps before an earlier sighting a walk may leave that one's run.
+const NEAR: usize = 4;
 
 /// Where on a walk a triple showed.
 #[derive(Clone)]
@@ -40,7 +47,12 @@ pub(super) struct Walker<'a> {
     /// After how many steps each place last changed, and each transition was last enabled.
     changed_at: IdVec<PlaceId, usize>,
     enabled_at: IdVec<TransitionId, Option<usize>>,
+    /// Whether the step at `changed_at` really changed the place, which a reset need not.
+    has_moved: IdVec<PlaceId, bool>,
     declassified_at: usize,
+    priorities: IdVec<TransitionId, u32>,
+    /// Everything seen so far.
+    sightings: Vec<Sighting>,
 }
 
 impl<'a> Walker<'a> {
@@ -53,7 +65,10 @@ impl<'a> Walker<'a> {
             wanted: IdVec::filled(net.transitions().len(), Vec::new()),
             changed_at: IdVec::filled(net.places().len(), 0),
             enabled_at: IdVec::filled(net.transitions().len(), None),
+            has_moved: IdVec::filled(net.places().len(), false),
             declassified_at: 0,
+            priorities: IdVec::filled(net.transitions().len(), 0),
+            sightings: Vec::new(),
         }
     }
 
@@ -74,19 +89,30 @@ impl<'a> Walker<'a> {
         }
         let (mut left, mut fruitless) = (open.len(), 0);
         while left > 0 && fruitless < patience {
-            let seen = self.one_walk(triples, capacities, budget)?;
+            let lead = (fruitless % 2 == 1 && !self.sightings.is_empty()).then(|| {
+                // The latest sightings are the rarest, and the nearest to what is still unseen.
+                let count = self.sightings.len();
+                let recent = (count >> self.random.u32(..=count.ilog2())).max(1);
+                let Sighting { run, low_at, .. } = &self.sightings[self.random.usize(count - recent..count)];
+                run[..self.random.usize(low_at.saturating_sub(NEAR)..=*low_at)].to_vec()
+            });
+            let seen = self.one_walk(&lead.unwrap_or_default(), triples, capacities, budget)?;
             fruitless = if seen.is_empty() { fruitless + 1 } else { 0 };
             left -= seen.len();
             let run = Rc::new(if seen.is_empty() { Run::new() } else { self.walk.run().to_vec() });
             for (index, (high_at, low_at, fired)) in seen {
-                report(index, Sighting { run: run.clone(), high_at, low_at, fired });
+                let sighting = Sighting { run: run.clone(), high_at, low_at, fired };
+                self.sightings.push(sighting.clone());
+                report(index, sighting);
             }
         }
         Ok(())
     }
 
+    /// A walk that begins with `lead`.
     fn one_walk(
         &mut self,
+        lead: &[TransitionId],
         triples: &[Triple],
         capacities: &mut IdVec<PlaceId, Capacity>,
         budget: &Budget,
@@ -96,6 +122,9 @@ impl<'a> Walker<'a> {
         self.changed_at.as_mut_slice().fill(0);
         self.enabled_at.as_mut_slice().fill(None);
         self.declassified_at = 0;
+        self.priorities.as_mut_slice().fill_with(|| self.random.u32(..));
+        // One step in so many is picked uniformly.
+        let disorder = 1 << (2 * self.random.u32(..4));
         let mut seen = Vec::new();
         for now in 0..2 * net.transitions().len() + 16 {
             if now % 256 == 0 {
@@ -116,7 +145,7 @@ impl<'a> Walker<'a> {
                 });
                 self.wanted[t] = wanted;
             }
-            let Some(&t) = self.random.choice(self.walk.enabled()) else { break };
+            let Some(t) = lead.get(now).copied().or_else(|| self.pick(disorder)) else { break };
             self.fire(t);
             for arc in net.outputs(t).iter().filter(|arc| self.walk.marking()[arc.place] > 1) {
                 capacities[arc.place] = Capacity::More;
@@ -125,13 +154,28 @@ impl<'a> Walker<'a> {
         Ok(seen)
     }
 
+    fn pick(&mut self, disorder: u32) -> Option<TransitionId> {
+        let enabled = self.walk.enabled().iter().copied();
+        let t = match self.random.u32(..disorder) {
+            0 => self.random.choice(enabled)?,
+            _ => enabled.max_by_key(|&t| self.priorities[t])?,
+        };
+        // Or a loop would keep the lead for ever.
+        self.priorities[t] = self.random.u32(..);
+        Some(t)
+    }
+
     fn fire(&mut self, t: TransitionId) {
         let net = self.net;
-        self.walk.fire(t);
-        let now = self.walk.run().len();
+        let now = self.walk.run().len() + 1;
         let touched = net.inputs(t).iter().chain(net.outputs(t)).map(|arc| arc.place);
         let changed = touched.filter(|&place| net.gives(t, place) != net.takes(t, place));
-        changed.chain(net.resets(t).iter().copied()).for_each(|place| self.changed_at[place] = now);
+        for place in changed.chain(net.resets(t).iter().copied()) {
+            let tokens = self.walk.marking()[place];
+            (self.changed_at[place], self.has_moved[place]) =
+                (now, net.tokens_after(t, place, tokens) != tokens);
+        }
+        self.walk.fire(t);
         if self.declassifiers[t] {
             self.declassified_at = now;
         }
@@ -141,11 +185,11 @@ impl<'a> Walker<'a> {
     fn since_last_change(&self, triple: &Triple) -> Option<Moments> {
         let (run, changed_at) = (self.walk.run(), self.changed_at[triple.place]);
         match triple.kind {
-            // A reset may have changed nothing, which only a query can tell.
             Influence::Causal => (changed_at > self.declassified_at
                 && run[changed_at - 1] == triple.high
-                && !self.net.resets(triple.high).contains(&triple.place))
-            .then(|| (changed_at - 1, run.len(), true)),
+                && self.has_moved[triple.place]
+                && triple.raises() == (self.walk.marking()[triple.place] > 0))
+                .then(|| (changed_at - 1, run.len(), true)),
             Influence::Conflict => {
                 let at =
                     self.enabled_at[triple.high].filter(|&at| at >= changed_at.max(self.declassified_at))?;
