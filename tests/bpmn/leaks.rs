@@ -1,8 +1,12 @@
 //! The steps that the translation adds neither leak nor hide a leak.
 
+use flowproof_analysis::AssessOptions;
+use flowproof_analysis::triples::{Activity, by_diagram_alone};
+use flowproof_budget::Budget;
 use flowproof_model::Preset;
 
-use crate::{check, labelled};
+use crate::random::{random_sketch, soak};
+use crate::{check, labelled, process};
 
 /// Whether the task `L` reveals the task `H`.
 fn leaks(sketch: &str) -> bool {
@@ -37,6 +41,29 @@ fn no_construct_hides_a_leak() {
     ] {
         assert!(leaks(sketch), "{sketch}");
     }
+}
+
+/// Scopes are where the arguments from structure do most, and the plain nets of other tests have few.
+#[test]
+fn the_triples_of_random_models_are_those_of_the_full_state_space() {
+    let mut seen = [0, 0];
+    for seed in 0..60 * soak() {
+        let sketch = random_sketch(seed);
+        let first = sketch.split(' ').find(|word| word.starts_with("sub")).filter(|_| seed % 2 == 0);
+        let sketch = first.map_or(sketch.clone(), |sub| format!("{sketch} {sub}:each"));
+        let process = process(&sketch);
+        if check(&process).sound != Some(true) || process.workflow().transitions.len() > 60 {
+            continue;
+        }
+        let budget = &Budget::unlimited();
+        let found = process.assess(AssessOptions { triples: true }, budget).triples.unwrap();
+        let expected = by_diagram_alone(process.workflow(), process.policy(), budget).unwrap();
+        for (found, expected) in found.iter().zip(&expected).filter(|(_, it)| it.1 != Activity::Open) {
+            assert_eq!(found, expected, "seed {seed}: {sketch}");
+            seen[usize::from(found.1 == Activity::Active)] += 1;
+        }
+    }
+    assert!(seen.iter().all(|&count| count > 100), "too few of one kind: {seen:?}");
 }
 
 #[test]

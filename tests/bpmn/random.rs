@@ -194,14 +194,27 @@ fn whole_sketch(model: &Model) -> String {
     pools.map(|pool| format!("pool{pool} {{ {}}} ", sketch(model, pool))).chain(messages).collect()
 }
 
-/// A state space: for each state whether it is final, and its moves with the tasks that they complete.
-struct Space(Vec<(bool, Vec<(Option<String>, usize)>)>);
+/// The random model with this number.
+pub fn random_sketch(seed: u64) -> String {
+    whole_sketch(&Drawing::model(seed))
+}
+
+/// How many times the usual number of models to try.
+pub fn soak() -> u64 {
+    std::env::var("FLOWPROOF_SOAK").map_or(1, |factor| factor.parse().unwrap())
+}
+
+/// Whether a state is final, and its moves with the tasks that they complete.
+type Expansion<S> = (bool, Vec<(Option<String>, S)>);
+
+/// A state space, with its states numbered.
+struct Space(Vec<Expansion<usize>>);
 
 impl Space {
     /// `None` as soon as `expand` refuses a state.
     fn explore<S: Clone + Eq + Hash>(
         initial: S,
-        mut expand: impl FnMut(&S, usize) -> Option<(bool, Vec<(Option<String>, S)>)>,
+        mut expand: impl FnMut(&S, usize) -> Option<Expansion<S>>,
     ) -> Option<Self> {
         let (mut numbers, mut states, mut space) =
             (HashMap::from([(initial.clone(), 0)]), vec![initial], Vec::new());
@@ -286,7 +299,7 @@ impl Space {
 
 #[test]
 fn the_net_plays_the_token_game() {
-    let cases = 400 * std::env::var("FLOWPROOF_SOAK").map_or(1, |factor| factor.parse().unwrap());
+    let cases = 400 * soak();
     let (mut sound, mut unsound, mut doubled) = (0, 0, 0);
     for seed in 0..cases {
         let model = Drawing::model(seed);

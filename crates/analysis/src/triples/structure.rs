@@ -2,6 +2,7 @@
 
 use flowproof_model::{Influence, Triple};
 use flowproof_net::{Concurrency, IdVec, Net, PlaceId, PlaceSet, Relaxation, TransitionId};
+use hashbrown::HashSet;
 
 use super::{Capacity, threshold, writes};
 use crate::soundness::Proof;
@@ -62,17 +63,57 @@ impl<'a> Refuter<'a> {
         let mut untouched = beside.clone();
         net.resets(high).iter().for_each(|&place| untouched.remove(place));
         let (before, after) = (with(net.inputs(high), beside), with(net.outputs(high), untouched));
+        let resets_nothing = net.gives(high, model.place) == 0 && !before.contains(model.place);
         // Both sides can fire a sequence only if the tokens that they have in common can.
         let (side, other) = if model.kind == Influence::Causal { (after, before) } else { (before, after) };
         let start = side.iter().filter(|&place| capacity != Capacity::More || other.contains(place));
-        self.relaxation.spread(start, |t| {
-            self.concurrency.may_fire(t)
-                && !self.declassifiers[t]
-                && !(capacity == Capacity::One && writes(net, t, model))
-        });
+        let (concurrency, declassifiers, model) = (self.concurrency, self.declassifiers, *model);
+        let is_allowed = move |t| {
+            concurrency.may_fire(t)
+                && !declassifiers[t]
+                && !(capacity == Capacity::One && writes(net, t, &model))
+        };
+        self.relaxation.spread(start, is_allowed);
         let relaxation = &self.relaxation;
+        let may_fire =
+            move |t| is_allowed(t) && net.inputs(t).iter().all(|arc| relaxation.reached(arc.place));
+        let certain = if model.kind == Influence::Causal { net.outputs(high) } else { net.inputs(high) };
+        let is_marked = move |place| certain.iter().any(|arc| concurrency.implies(arc.place, place));
         move |low| {
-            net.inputs(low).iter().any(|arc| !relaxation.reached(arc.place) && !side.contains(arc.place))
+            resets_nothing
+                || net
+                    .inputs(low)
+                    .iter()
+                    .any(|arc| !relaxation.reached(arc.place) && !side.contains(arc.place))
+                || stays_inhibited(net, low, is_marked, may_fire)
         }
     }
+}
+
+/// Whether the places that inhibit `t` hold a trap that `is_marked`: a set that the steps which `may_fire` never
+/// leave empty. The end of a scope is held up so by a token that cannot get out.
+fn stays_inhibited(
+    net: &Net,
+    t: TransitionId,
+    is_marked: impl Fn(PlaceId) -> bool,
+    may_fire: impl Fn(TransitionId) -> bool,
+) -> bool {
+    let mut doubtful: Vec<_> =
+        net.inhibitors(t).iter().filter(|arc| arc.weight == 1).map(|arc| arc.place).collect();
+    if !doubtful.iter().any(|&place| is_marked(place)) {
+        return false;
+    }
+    let mut trap: HashSet<_> = doubtful.iter().copied().collect();
+    while let Some(place) = doubtful.pop() {
+        let leads_out =
+            |&t: &TransitionId| !net.outputs(t).iter().any(|arc| trap.contains(&arc.place)) && may_fire(t);
+        if trap.contains(&place) && net.consumers(place).iter().chain(net.resetters(place)).any(leads_out) {
+            trap.remove(&place);
+            for &t in net.producers(place) {
+                doubtful
+                    .extend(net.inputs(t).iter().map(|arc| arc.place).chain(net.resets(t).iter().copied()));
+            }
+        }
+    }
+    trap.into_iter().any(is_marked)
 }

@@ -7,6 +7,7 @@ use std::collections::VecDeque;
 
 use flowproof_budget::{Budget, Exhausted};
 
+use super::guards::Guards;
 use crate::bits::{self, PlaceSet};
 use crate::{Id, IdVec, Net, PlaceId, TransitionId};
 
@@ -18,6 +19,7 @@ pub struct Concurrency<'a> {
     net: &'a Net,
     /// Row by row; a place is paired with itself if it may hold two tokens. Empty for a net that is too large.
     pairs: Vec<u64>,
+    guards: Guards,
     markable: PlaceSet,
     fireable: IdVec<TransitionId, bool>,
 }
@@ -30,6 +32,7 @@ impl<'a> Concurrency<'a> {
         let mut this = Self {
             net,
             pairs: Vec::new(),
+            guards: if too_large { Guards::default() } else { Guards::of(net) },
             markable: PlaceSet::empty(places),
             fireable: IdVec::filled(net.transitions().len(), too_large),
         };
@@ -60,6 +63,11 @@ impl<'a> Concurrency<'a> {
         set
     }
 
+    /// Whether `guard` provably holds a token whenever `place` does.
+    pub fn implies(&self, place: PlaceId, guard: PlaceId) -> bool {
+        place == guard || self.guards.covered_by(guard).binary_search(&place).is_ok()
+    }
+
     fn row(&self, place: PlaceId) -> &[u64] {
         let words = self.markable.0.len();
         &self.pairs[place.index() * words..][..words]
@@ -69,7 +77,7 @@ impl<'a> Concurrency<'a> {
         for arc in self.net.inputs(t).iter().filter(|_| !self.pairs.is_empty()) {
             set.0.iter_mut().zip(self.row(arc.place)).for_each(|(word, with)| *word &= with);
         }
-        self.net.inhibitors(t).iter().filter(|arc| arc.weight == 1).for_each(|arc| set.remove(arc.place));
+        self.guards.empty_for(self.net, t).for_each(|place| set.remove(place));
     }
 
     fn inputs_fit_together(&self, t: TransitionId) -> bool {
