@@ -282,7 +282,9 @@ fn conflicts(net: &Net, t: TransitionId, preserve: Preserve<'_>, row: &mut Vec<N
     let absorbs = |other: TransitionId| {
         let touched = net.inputs(other).iter().chain(net.outputs(other)).map(|arc| arc.place);
         let changed = touched.filter(|&p| net.gives(other, p) != net.takes(other, p));
-        changed.chain(net.resets(other).iter().copied()).all(is_reset)
+        // The many ways to cancel one region all reset the same places.
+        let resets = if net.resets(other) == net.resets(t) { &[] } else { net.resets(other) };
+        changed.chain(resets.iter().copied()).all(is_reset)
     };
     let around =
         net.resets(t).iter().flat_map(|&place| net.consumers(place).iter().chain(net.producers(place)));
