@@ -71,7 +71,7 @@ fn note(graph: &mut Graph, call: NodeId, what: &str) {
 }
 
 fn read_callee(graph: &mut Graph, source: &Source, id: &str) -> Result<Contents, ReadError> {
-    let document = source.xml()?;
+    let document = super::parse(source)?;
     let root = document.root();
     let process =
         root.children().find(|&it| read::is_process(it) && it.attribute("id").map(str::trim) == Some(id));

@@ -49,7 +49,7 @@ impl Index {
         let mut definers = HashMap::<_, Vec<_>>::new();
         for (at, source) in sources.iter().enumerate() {
             // A broken file defines nothing. It gets its error when it is checked itself.
-            let Ok(document) = source.xml() else { continue };
+            let Ok(document) = super::parse(source) else { continue };
             let processes = document.root().children().filter(|&it| read::is_process(it));
             for id in processes.filter(|&it| read::has_flow_nodes(it)).filter_map(|it| it.attribute("id")) {
                 definers.entry(id.trim().to_owned()).or_default().push(at);

@@ -10,18 +10,23 @@ mod read;
 mod translate;
 mod triggers;
 
-use flowproof_model::{Ending, Workflow};
+use flowproof_model::{Diagnostic, Ending, Workflow};
 use hashbrown::HashSet;
 
 pub use library::Library;
 
-use crate::{ReadError, Source};
+use crate::{ReadError, Source, xml};
+
+/// The XML of `source` without its layout, which is most of a file.
+fn parse(source: &Source) -> Result<xml::Document<'_>, Diagnostic> {
+    xml::Document::parse_hollowing(source.text(), "BPMNDiagram")
+}
 
 /// Reads a model.
 pub fn read(source: &Source, library: &Library<'_>) -> Result<Workflow, ReadError> {
     let mut graph = graph::Graph::default();
     let contents = {
-        let document = source.xml()?;
+        let document = parse(source)?;
         let contents = read::whole_file(&mut graph, document.root())?;
         if contents.processes.is_empty() {
             return Err(document

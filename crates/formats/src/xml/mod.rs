@@ -53,7 +53,13 @@ struct AttributeData<'a> {
 impl<'a> Document<'a> {
     /// Parses `text`, which must be one well-formed element.
     pub fn parse(text: &'a str) -> Result<Self, Diagnostic> {
-        parse::document(text)
+        parse::document(text, None)
+    }
+
+    /// The same, but the root's children that are called `name` get no children of their own. That saves
+    /// time on bulk that no reader looks at, whose tags must only balance.
+    pub fn parse_hollowing(text: &'a str, name: &'a str) -> Result<Self, Diagnostic> {
+        parse::document(text, Some(name))
     }
 
     /// The outermost element.

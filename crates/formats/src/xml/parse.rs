@@ -14,8 +14,8 @@ use quick_xml::{Reader, XmlVersion};
 use super::{AttributeData, Document, ElementData, MAX_DEPTH};
 use crate::{Locator, MAX_INPUT_BYTES};
 
-pub(super) fn document(text: &str) -> Result<Document<'_>, Diagnostic> {
-    Parser::new(text)?.run(false)
+pub(super) fn document<'a>(text: &'a str, hollow: Option<&'a str>) -> Result<Document<'a>, Diagnostic> {
+    Parser { hollow, ..Parser::new(text)? }.run(false)
 }
 
 /// The namespace and the name of the root element, without reading past its start tag.
@@ -41,6 +41,8 @@ struct Parser<'a> {
     shadowed: Vec<(&'a str, Option<u32>)>,
     /// The attribute names of the current tag.
     keys: Vec<&'a str>,
+    /// The name of those children of the root whose content is left out.
+    hollow: Option<&'a str>,
 }
 
 /// An element whose end tag is still to come.
@@ -65,7 +67,14 @@ impl<'a> Parser<'a> {
             declarations: HashMap::new(),
         };
         let prefixes = HashMap::from([("", 0)]);
-        Ok(Self { document, open: Vec::new(), prefixes, shadowed: Vec::new(), keys: Vec::new() })
+        Ok(Self {
+            document,
+            open: Vec::new(),
+            prefixes,
+            shadowed: Vec::new(),
+            keys: Vec::new(),
+            hollow: None,
+        })
     }
 
     fn run(mut self, root_only: bool) -> Result<Document<'a>, Diagnostic> {
@@ -76,16 +85,28 @@ impl<'a> Parser<'a> {
         reader.config_mut().allow_unmatched_ends = true;
         let mark = text.len() - text.strip_prefix('\u{FEFF}').unwrap_or(text).len();
         let mut start = mark;
+        // Inside a hollow element, how many of its descendants are open.
+        let mut left_out = None;
         loop {
             let event = reader.read_event().map_err(|error| self.malformed(start, &error))?;
             let end = mark + reader.buffer_position() as usize;
             match event {
-                Event::Start(tag) => self.open(&tag, start, end)?,
+                Event::Start(_) if left_out.is_some() => left_out = left_out.map(|depth: usize| depth + 1),
+                Event::Empty(_) if left_out.is_some() => {}
+                Event::End(_) if left_out > Some(0) => left_out = left_out.map(|depth| depth - 1),
+                Event::Start(tag) => {
+                    self.open(&tag, start, end)?;
+                    let name = self.document.elements.last().map(|element| element.name);
+                    left_out = (self.open.len() == 2 && name == self.hollow).then_some(0);
+                }
                 Event::Empty(tag) => {
                     self.open(&tag, start, end)?;
                     self.close(tag.name().0, end, end)?;
                 }
-                Event::End(tag) => self.close(&tag, start, end)?,
+                Event::End(tag) => {
+                    left_out = None;
+                    self.close(&tag, start, end)?;
+                }
                 Event::Text(content) if !self.open.is_empty() || content.trim_ascii().is_empty() => {}
                 Event::Text(_) | Event::CData(_) | Event::GeneralRef(_) if self.open.is_empty() => {
                     let at = end - text[start..end].trim_ascii_start().len();
