@@ -32,9 +32,11 @@ pub fn run(args: &Args) -> Result<Status, Error> {
     let sink = Sink::new(Some(&args.output), inputs.iter().map(PathBuf::as_path))?;
     let source = flowproof::open(&args.model)?;
     let text = match source.format() {
-        Format::Uppaal | Format::Xta | Format::Tck => flowproof::timed::convert(&source, target)?,
+        Format::Uppaal | Format::Xta | Format::Tck => {
+            flowproof::timed::convert(args.policy.automata(&args.model, &source)?, target)?
+        }
         Format::Cdl if matches!(target, Target::Uppaal | Target::Tck) && !args.ifnet => {
-            flowproof::timed::convert(&source, target)?
+            flowproof::timed::convert(args.policy.automata(&args.model, &source)?, target)?
         }
         Format::Pnml | Format::Lola | Format::Bpmn | Format::Bpel | Format::Cdl => {
             let process = args.policy.load()?.apply(&args.model, &source, &Library::default())?;

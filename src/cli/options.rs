@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 use flowproof::model::Preset;
+use flowproof::timed::Automata;
 use flowproof::{Error, Library, Limits, PolicySource, Process, Source};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -78,6 +79,15 @@ impl PolicyOptions {
     pub fn inputs(&self, models: &[PathBuf]) -> Vec<PathBuf> {
         let beside = models.iter().map(|model| PolicySource::path_beside(model));
         beside.chain(models.iter().chain(&self.policy).cloned()).collect()
+    }
+
+    /// The automata in `source`, which was read from `path`. Those of a process take their durations from its policy.
+    pub fn automata(&self, path: &Path, source: &Source) -> Result<Automata, Error> {
+        if source.format().is_process() {
+            Automata::of_process(source, &self.load()?.apply(path, source, &Library::default())?)
+        } else {
+            Automata::read(source)
+        }
     }
 
     /// Reads the named policy file, once for all models.

@@ -9,7 +9,7 @@ use flowproof::report::verify::{verify_json, verify_text};
 use flowproof::timed::{Automata, Options, Outcome, Question, TraceKind, queries_beside};
 
 use super::batch::{self, Answer};
-use super::options::{ReportFormat, RunOptions};
+use super::options::{PolicyOptions, ReportFormat, RunOptions};
 use super::output::tell;
 use super::status::Status;
 
@@ -30,6 +30,8 @@ pub struct Args {
     #[arg(long, value_enum, default_value = "any")]
     trace: Run,
     #[command(flatten)]
+    policy: PolicyOptions,
+    #[command(flatten)]
     run: RunOptions,
 }
 
@@ -47,7 +49,9 @@ enum Run {
 
 pub fn run(args: &Args) -> Result<Status, Error> {
     let beside = queries_beside(&args.model);
-    let query_files: Vec<&Path> = args.queries.as_deref().into_iter().chain([&*beside]).collect();
+    let policies = args.policy.inputs(std::slice::from_ref(&args.model));
+    let others = args.queries.iter().chain([&beside]).chain(&policies);
+    let other_inputs: Vec<&Path> = others.map(PathBuf::as_path).collect();
     let trace = match args.trace {
         Run::Any | Run::None => TraceKind::Any,
         Run::Shortest => TraceKind::Shortest,
@@ -55,8 +59,8 @@ pub fn run(args: &Args) -> Result<Status, Error> {
     };
     let options = Options { count: args.count, trace, ..Options::default() };
     let models = std::slice::from_ref(&args.model);
-    batch::run(models, &query_files, &args.run, args.run.limits(None), |path, budget| {
-        let mut automata = Automata::open(path)?;
+    batch::run(models, &other_inputs, &args.run, args.run.limits(None), |path, budget| {
+        let mut automata = args.policy.automata(path, &flowproof::open(path)?)?;
         let warn = |automata: &Automata, warnings: &[Diagnostic]| {
             warnings.iter().for_each(|warning| tell(&format!("warning: {}\n", automata.located(warning))));
         };

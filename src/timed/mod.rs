@@ -18,21 +18,21 @@ use std::path::{Path, PathBuf};
 
 pub use flowproof_formats::uppaal::{Model, StoredQuery};
 use flowproof_formats::{ReadError, cdl, tck, uppaal};
-use flowproof_model::Diagnostic;
+use flowproof_model::{Diagnostic, Timing};
 pub use flowproof_timed::{
     Answer, Ending, Extremum, Obstacle, Options, Time, Trace, TraceKind, Verdict, model,
 };
 
 pub use self::question::Question;
 pub use self::verification::{Outcome, Verification};
-use crate::{Error, Format, Source, Target};
+use crate::{Error, Format, Process, Source, Target};
 
 /// The network in `source`. A format only has to supply one: see [`Model::new`].
-fn read(source: &Source) -> Result<Model, ReadError> {
+fn read(source: &Source, timing: &Timing) -> Result<Model, ReadError> {
     match source.format() {
         Format::Uppaal | Format::Xta => uppaal::read(source),
         Format::Tck => tck::read(source),
-        Format::Cdl => cdl::automata(source, &|_| None),
+        Format::Cdl => cdl::automata(source, timing),
         _ => Err(Diagnostic::new("this is a process, not a network of timed automata")
             .with_help("`flowproof check` answers questions about it")
             .into()),
@@ -57,7 +57,16 @@ impl Automata {
 
     /// Reads the model in `source`.
     pub fn read(source: &Source) -> Result<Self, Error> {
-        let model = read(source).map_err(|error| Error::in_source(source, error))?;
+        Self::timed(source, &Timing::default())
+    }
+
+    /// The automata of `process`, which was read from `source`, with the durations in its policy.
+    pub fn of_process(source: &Source, process: &Process) -> Result<Self, Error> {
+        Self::timed(source, &process.policy().timing)
+    }
+
+    fn timed(source: &Source, timing: &Timing) -> Result<Self, Error> {
+        let model = read(source, timing).map_err(|error| Error::in_source(source, error))?;
         Ok(Self {
             text: source.text().to_owned(),
             format: Some(source.format()),
@@ -110,9 +119,9 @@ pub fn queries_beside(model: &Path) -> PathBuf {
     model.with_extension("q")
 }
 
-/// The network in `source` in another format. UPPAAL's XML also gets the queries beside a text file.
-pub fn convert(source: &Source, target: Target) -> Result<String, Error> {
-    let (mut automata, beside) = (Automata::read(source)?, queries_beside(Path::new(source.name())));
+/// `automata` in another format. UPPAAL's XML also gets the queries beside a file that holds none.
+pub fn convert(mut automata: Automata, target: Target) -> Result<String, Error> {
+    let beside = queries_beside(Path::new(automata.name()));
     if target == Target::Uppaal && automata.model.queries.is_empty() && beside.is_file() {
         automata.model.queries = question::read_queries(&beside)?.1;
     }

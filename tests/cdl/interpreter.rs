@@ -96,7 +96,8 @@ fn steps(activity: &Activity, values: Values) -> Vec<Step> {
         Sequence(parts) | Parallel(parts) if parts.iter().all(|part| *part == Done) => vec![become_(Done)],
         Sequence(parts) => {
             let at = parts.iter().position(|part| *part != Done).unwrap();
-            inside(&parts[at], &|part| Sequence(replacing(parts, at, part)))
+            // The last part stands alone, or else each round of a loop would nest deeper.
+            inside(&parts[at], &|part| if at + 1 == parts.len() { part } else { Sequence(replacing(parts, at, part)) })
         }
         Parallel(parts) => (0..parts.len())
             .flat_map(|at| inside(&parts[at], &|part| Parallel(replacing(parts, at, part))))

@@ -116,16 +116,8 @@ pub fn of_automata(network: &Network, tasks: &HashSet<String>, length: usize) ->
             let mut after = state.clone();
             if after.take(&transition.edges).unwrap().is_some() {
                 let reached = location(&after, transition.edges[0].process.index());
-                // A second location for one task has a number after its name.
-                let names = [
-                    Some(reached.name.as_str()),
-                    reached.name.rsplit_once('_').filter(|it| it.1.parse::<u8>().is_ok()).map(|it| it.0),
-                ];
-                let task = names
-                    .into_iter()
-                    .flatten()
-                    .find(|&name| reached.urgency == Urgency::Committed && tasks.contains(name));
-                successors.push((task.map(str::to_owned), after));
+                let is_task = reached.urgency == Urgency::Committed && tasks.contains(&reached.name);
+                successors.push((is_task.then(|| reached.name.clone()), after));
             }
         }
         Some(successors)

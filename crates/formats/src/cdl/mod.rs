@@ -13,7 +13,7 @@ mod term;
 mod tree;
 mod workflow;
 
-use flowproof_model::{Diagnostic, Element, Interval, Workflow};
+use flowproof_model::{Diagnostic, Element, Timing, Workflow};
 use hashbrown::HashSet;
 
 use self::flow::Flow;
@@ -31,12 +31,12 @@ pub fn read(source: &Source) -> Result<Workflow> {
     workflow::translate(&tree, &store, &Flow::new(&tree, &store)?, assumptions(&tree, &store))
 }
 
-/// Reads a choreography as a network of timed automata. `duration` tells how long a task or an event takes.
-pub fn automata(source: &Source, duration: &dyn Fn(&Element) -> Option<Interval>) -> Result<Model> {
+/// Reads a choreography as a network of timed automata. `timing` speaks of the elements of [`read`]'s workflow.
+pub fn automata(source: &Source, timing: &Timing) -> Result<Model> {
     let tree = read::choreography(source.xml()?.root())?;
     let translate = |tracked| {
         let store = Store::new(&tree, tracked);
-        let mut model = automata::translate(&tree, &store, &Flow::new(&tree, &store)?, duration)?;
+        let mut model = automata::translate(&tree, &store, &Flow::new(&tree, &store)?, timing)?;
         model.warnings.extend(assumptions(&tree, &store).into_iter().map(Diagnostic::new));
         Ok(model)
     };

@@ -1,5 +1,6 @@
 //! A choreography with every name resolved and every performed choreography inlined.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use flowproof_model::{Element, ElementId, Schedule, TaskId};
@@ -18,6 +19,7 @@ id_type!(pub TimerId);
 pub struct Choreography {
     /// The first is the root choreography.
     pub elements: IdVec<ElementId, Element>,
+    pub nouns: Vec<&'static str>,
     pub participants: IdVec<ParticipantId, ElementId>,
     pub roles: IdVec<RoleId, Role>,
     pub variables: IdVec<VariableId, Variable>,
@@ -234,6 +236,20 @@ impl Choreography {
 
     pub fn label(&self, element: ElementId) -> &str {
         self.elements[element].label()
+    }
+
+    /// For each task, the first that was inlined from the same text.
+    pub fn originals(&self) -> IdVec<TaskId, TaskId> {
+        let mut first = BTreeMap::new();
+        let original =
+            |(id, task): (TaskId, &Task)| *first.entry(self.elements[task.element].position).or_insert(id);
+        self.tasks.entries().map(original).collect()
+    }
+
+    /// Adds an element, which sentences call `noun`.
+    pub fn add(&mut self, element: Element, noun: &'static str) -> ElementId {
+        self.nouns.push(noun);
+        self.elements.push(element)
     }
 
     /// The role of the first thing that is written in `activity`.

@@ -60,14 +60,11 @@ fn party(tree: &Choreography, role: RoleId) -> PartyId {
 
 /// The workflow's tasks in the order of the text, and the one that each task of `tree` is.
 fn tasks(tree: &Choreography) -> (IdVec<TaskId, Task>, IdVec<TaskId, TaskId>) {
-    let origin = |task: TaskId| {
-        let element = &tree.elements[tree.tasks[task].element];
-        (element.position, &element.id)
-    };
+    let originals = tree.originals();
     let mut order: Vec<_> = tree.tasks.ids().collect();
-    order.sort_by_key(|&task| origin(task));
-    let (mut tasks, mut shared) = (IdVec::new(), tree.tasks.ids().collect::<IdVec<_, _>>());
-    for copies in order.chunk_by(|&a, &b| origin(a) == origin(b)) {
+    order.sort_by_key(|&task| (tree.elements[tree.tasks[task].element].position, originals[task]));
+    let (mut tasks, mut shared) = (IdVec::new(), originals.clone());
+    for copies in order.chunk_by(|&a, &b| originals[a] == originals[b]) {
         let first = &tree.tasks[copies[0]];
         let must_be_possible = copies.iter().any(|&copy| tree.tasks[copy].must_be_possible);
         let party = Some(party(tree, first.role));
@@ -78,7 +75,7 @@ fn tasks(tree: &Choreography) -> (IdVec<TaskId, Task>, IdVec<TaskId, TaskId>) {
 }
 
 fn diagram(tree: &Choreography, flow: &Flow) -> Diagram {
-    let mut diagram = Diagram::default();
+    let mut diagram = Diagram { nouns: tree.nouns.clone(), ..Diagram::default() };
     let mut item = |element| diagram.items.push(DataItem { element, persistent: false });
     let items: IdVec<VariableId, Option<ItemId>> =
         tree.variables.iter().map(|it| it.element.map(&mut item)).collect();

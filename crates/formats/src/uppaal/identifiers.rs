@@ -34,6 +34,11 @@ pub(crate) fn without_signs(name: &str) -> String {
 pub(crate) struct Taken(HashMap<String, usize>);
 
 impl Taken {
+    /// Takes `name`, unless it is taken already.
+    pub fn reserve(&mut self, name: String) {
+        self.0.entry(name).or_insert(1);
+    }
+
     /// `wanted`, or that with a number, which neither this scope nor any of `outer` has yet.
     pub fn fresh(&mut self, wanted: String, outer: &[&Self]) -> String {
         let (mut name, mut number) = (wanted.clone(), self.0.get(&wanted).copied().unwrap_or(1));

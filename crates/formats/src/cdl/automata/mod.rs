@@ -7,7 +7,7 @@ mod data;
 mod moves;
 mod role;
 
-use flowproof_model::{Duration, Element, ElementId, Interval, Schedule};
+use flowproof_model::{Diagnostic, Duration, ElementId, Interval, Schedule, Timing};
 use flowproof_net::{Id, IdVec};
 use flowproof_timed::model::{BinaryOp, ChannelKind, Expr, Network, Storage, Type, Variable, VariableId};
 use hashbrown::{HashMap, HashSet};
@@ -18,6 +18,7 @@ use super::Result;
 use super::flow::{Edge, EdgeId, Flow, NodeId, Origin, ThreadId, Trigger};
 use super::store::Store;
 use super::tree::{Choreography, RoleId};
+use crate::names::quoted;
 use crate::uppaal::identifiers::Taken;
 use crate::uppaal::{Model, identifier};
 
@@ -33,11 +34,13 @@ const UNITS: [(&str, Duration); 4] = [
 struct Globals {
     network: Network,
     taken: Taken,
+    /// The names of steps, which are kept for their locations.
+    reserved: Taken,
 }
 
 impl Globals {
     fn declare(&mut self, name: &str, ty: Type, storage: Storage, initial: Vec<i32>) -> VariableId {
-        let name = self.taken.fresh(identifier(name), &[]);
+        let name = self.taken.fresh(identifier(name), &[&self.reserved]);
         self.network.declare(Variable { storage, initial, ..Variable::new(name, ty) })
     }
 
@@ -64,14 +67,8 @@ struct Translator<'c> {
     busy: HashMap<ThreadId, VariableId>,
 }
 
-pub fn translate(
-    tree: &Choreography,
-    store: &Store<'_>,
-    flow: &Flow,
-    duration: &dyn Fn(&Element) -> Option<Interval>,
-) -> Result<Model> {
-    let delays: IdVec<_, _> =
-        flow.edges.iter().map(|edge| delay(tree, edge, duration).unwrap_or(Interval::ANY)).collect();
+pub fn translate(tree: &Choreography, store: &Store<'_>, flow: &Flow, timing: &Timing) -> Result<Model> {
+    let delays = delays(tree, flow, timing);
     let mut bounds = delays.iter().flat_map(|delay| [Some(delay.least), delay.most]).flatten();
     let tick =
         if bounds.all(|it| it.millis() % 1000 == 0) { Duration::SECOND } else { Duration::from_millis(1) };
@@ -79,6 +76,9 @@ pub fn translate(
     let unit =
         |(name, unit): (_, Duration)| (unit, globals.constant(name, (unit.millis() / tick.millis()) as i32));
     let units = UNITS.map(unit).to_vec();
+    for element in flow.edges.iter().filter_map(|edge| edge.landmark) {
+        globals.reserved.reserve(identifier(&tree.elements[element].id));
+    }
     let moves = Moves::new(tree, flow)?;
     let views = moves.views(tree, flow);
     let names: Vec<_> =
@@ -98,23 +98,40 @@ pub fn translate(
     let value_names = translator.data.value_names(&translator.globals.network).collect();
     let mut model = Model::new(translator.globals.network);
     model.value_names = value_names;
+    model.warnings = open_timers(tree, flow, &translator.delays);
     Ok(model)
 }
 
-fn delay(
-    tree: &Choreography,
-    edge: &Edge,
-    duration: &dyn Fn(&Element) -> Option<Interval>,
-) -> Option<Interval> {
-    let given = || duration(&tree.elements[edge.shown?]);
-    match edge.trigger {
+/// How long each edge takes. What has no duration takes anything from no time to forever.
+fn delays(tree: &Choreography, flow: &Flow, timing: &Timing) -> IdVec<EdgeId, Interval> {
+    let originals = tree.originals();
+    let delay = |edge: &Edge| match edge.trigger {
         Trigger::Instant => None,
-        Trigger::Awaited | Trigger::Task(_) => given(),
-        Trigger::Timer(timer) => given().or_else(|| match &tree.timers[timer].schedule {
-            Some(Schedule::After(text)) => text.parse().ok(),
-            _ => None,
-        }),
-    }
+        Trigger::Awaited => timing.duration(edge.shown?),
+        Trigger::Task(task) => timing.duration(tree.tasks[originals[task]].element).or(timing.other_tasks),
+        Trigger::Timer(timer) => {
+            timing.duration(edge.shown?).or_else(|| match &tree.timers[timer].schedule {
+                Some(Schedule::After(text)) => text.parse().ok(),
+                _ => None,
+            })
+        }
+    };
+    flow.edges.iter().map(|edge| delay(edge).unwrap_or(Interval::ANY)).collect()
+}
+
+/// A warning for each timer whose length is not known.
+fn open_timers(tree: &Choreography, flow: &Flow, delays: &IdVec<EdgeId, Interval>) -> Vec<Diagnostic> {
+    let warning = |(id, edge): (EdgeId, &Edge)| {
+        let is_open = matches!(edge.trigger, Trigger::Timer(_)) && delays[id] == Interval::ANY;
+        let element = &tree.elements[edge.shown.filter(|_| is_open)?];
+        let message =
+            format!("{} has no fixed length, so it may expire at any time or never", quoted(&element.id));
+        Some(Diagnostic::at(element.position, message).with_help("give it one under [durations]"))
+    };
+    let mut warnings: Vec<_> = flow.edges.entries().filter_map(warning).collect();
+    warnings.sort_by_key(|warning| warning.position);
+    warnings.dedup();
+    warnings
 }
 
 /// A participant's name where that is clear, and else the role's.

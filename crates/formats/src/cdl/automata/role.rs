@@ -1,6 +1,6 @@
 //! The automaton of one role in one thread.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use flowproof_model::{Duration, ElementId, Interval};
 use flowproof_timed::model::{
@@ -16,13 +16,21 @@ use crate::cdl::flow::{EdgeId, NodeId, Origin, Trigger};
 use crate::uppaal::identifier;
 use crate::uppaal::identifiers::Taken;
 
+/// A location that is passed in no time, right after a step.
+struct Landmark {
+    location: LocationId,
+    /// The edges into it, and where each goes on to.
+    visits: Vec<(usize, LocationId)>,
+}
+
 struct Automaton<'t, 'c> {
     translator: &'t mut Translator<'c>,
     view: &'t View,
     process: Process,
     taken: Taken,
     waits: HashMap<NodeId, LocationId>,
-    landmarks: HashMap<(ElementId, NodeId), LocationId>,
+    /// By name, and by whether that is a task's. All copies of a step share one, so that a query means them all.
+    landmarks: BTreeMap<(String, bool), Landmark>,
     /// By the event that they time. The one for tasks has none.
     clocks: HashMap<Option<ElementId>, VariableId>,
     pending: VecDeque<NodeId>,
@@ -39,7 +47,7 @@ impl Translator<'_> {
             process: Process { name, ..Process::default() },
             taken: Taken::default(),
             waits: HashMap::new(),
-            landmarks: HashMap::new(),
+            landmarks: BTreeMap::new(),
             clocks: HashMap::new(),
             pending: VecDeque::new(),
         };
@@ -51,6 +59,13 @@ impl Translator<'_> {
             automaton.wait(flow.threads[flow.main()].end, "Done".to_owned());
             automaton.wait(flow.failed, "Failed".to_owned());
         }
+        // Tasks have the first claim to their names.
+        let mut tasks: Vec<_> = view.followed.iter().copied().collect();
+        tasks.retain(|&edge| matches!(flow.edges[edge].trigger, Trigger::Task(_)));
+        tasks.sort_unstable();
+        for task in tasks {
+            automaton.landmark(task);
+        }
         while let Some(node) = automaton.pending.pop_front() {
             for (edge, to) in automaton.translator.moves.next(view, node).0 {
                 automaton.follow(node, edge, to);
@@ -59,6 +74,7 @@ impl Translator<'_> {
                 return Err(refusal(automaton.translator.tree));
             }
         }
+        automaton.leave_landmarks();
         *size += automaton.process.edges.len();
         Ok(automaton.process)
     }
@@ -81,7 +97,7 @@ impl Automaton<'_, '_> {
 
     /// Each time limit has a clock. Tasks share one, since all at one node start together.
     fn clock(&mut self, edge: EdgeId) -> VariableId {
-        let translator = &mut *self.translator;
+        let translator = &*self.translator;
         let edge = &translator.flow.edges[edge];
         let event = edge.shown.filter(|_| !matches!(edge.trigger, Trigger::Task(_)));
         let name = match event {
@@ -92,12 +108,16 @@ impl Automaton<'_, '_> {
             }
             None => "elapsed".to_owned(),
         };
-        *self.clocks.entry(event).or_insert_with(|| {
-            let globals = &mut translator.globals;
-            let name = self.taken.fresh(identifier(&name), &[&globals.taken]);
-            let owner = Some(ProcessId::new(globals.network.processes.len()));
-            globals.network.declare(Variable { owner, ..Variable::new(name, Type::Clock) })
-        })
+        let clock = self.clocks.get(&event).copied().unwrap_or_else(|| self.local(&name, Type::Clock));
+        self.clocks.insert(event, clock);
+        clock
+    }
+
+    fn local(&mut self, name: &str, ty: Type) -> VariableId {
+        let globals = &mut self.translator.globals;
+        let name = self.taken.fresh(identifier(name), &[&globals.taken]);
+        let owner = Some(ProcessId::new(globals.network.processes.len()));
+        globals.network.declare(Variable { owner, ..Variable::new(name, ty) })
     }
 
     /// A new location in which it is when its thread has come to `node`.
@@ -122,39 +142,68 @@ impl Automaton<'_, '_> {
         location
     }
 
-    /// Where `edge` takes it, whose thread goes to `to`. A step that it takes part in has a location to name it by.
-    fn target(&mut self, id: EdgeId, to: NodeId) -> LocationId {
-        let translator = &*self.translator;
-        let flow = translator.flow;
-        let edge = &flow.edges[id];
-        let landmark = edge.landmark.filter(|_| self.view.takes_part(flow, id));
-        if let Some(&known) = landmark.and_then(|element| self.landmarks.get(&(element, to))) {
+    /// The location in which it waits after `edge` has taken its thread to `to`.
+    fn target(&mut self, edge: EdgeId, to: NodeId) -> LocationId {
+        if let Some(&known) = self.waits.get(&to) {
             return known;
         }
-        let is_its_turn = translator
-            .moves
-            .turns(flow, to, self.view.role)
-            .iter()
-            .any(|&turn| flow.edges[turn].from == Origin::Node(to));
-        let name =
-            match edge.landmark.or(edge.branch).filter(|_| !is_its_turn && translator.moves.ways_in[to] == 1)
-            {
-                Some(element) => format!("after_{}", translator.id(element)),
-                None => format!("before_{}", translator.id(flow.nodes[to].element)),
-            };
-        let passing = landmark.map(|element| {
-            let name = self.translator.id(element).to_owned();
-            (element, self.location(&name, Urgency::Committed))
-        });
-        let wait = self.waits.get(&to).copied().unwrap_or_else(|| self.wait(to, name));
-        let Some((element, passing)) = passing else { return wait };
-        self.process.edges.push(Edge::new(passing, wait));
-        self.landmarks.insert((element, to), passing);
-        passing
+        let Translator { flow, moves, .. } = &*self.translator;
+        let turns = moves.turns(flow, to, self.view.role);
+        let is_its_turn = turns.iter().any(|&turn| flow.edges[turn].from == Origin::Node(to));
+        let cause = flow.edges[edge].landmark.or(flow.edges[edge].branch);
+        let name = match cause.filter(|_| !is_its_turn && moves.ways_in[to] == 1) {
+            Some(element) => format!("after_{}", self.translator.id(element)),
+            None => format!("before_{}", self.translator.id(flow.nodes[to].element)),
+        };
+        self.wait(to, name)
+    }
+
+    /// The landmark after `id`, if that is a named step in which it takes part.
+    fn landmark(&mut self, id: EdgeId) -> Option<&mut Landmark> {
+        let edge = &self.translator.flow.edges[id];
+        let element = edge.landmark.filter(|_| self.view.takes_part(self.translator.flow, id))?;
+        let key = (self.translator.id(element).to_owned(), matches!(edge.trigger, Trigger::Task(_)));
+        if !self.landmarks.contains_key(&key) {
+            let location = self.location(&key.0, Urgency::Committed);
+            self.landmarks.insert(key.clone(), Landmark { location, visits: Vec::new() });
+        }
+        self.landmarks.get_mut(&key)
+    }
+
+    /// Where a landmark has several ways out, a variable remembers which belongs to the way in.
+    fn leave_landmarks(&mut self) {
+        let landmarks = std::mem::take(&mut self.landmarks);
+        let most = landmarks.values().map(|landmark| landmark.visits.len()).max().unwrap_or(0);
+        let mut resume = None;
+        for Landmark { location, mut visits } in landmarks.into_values() {
+            visits.sort_by_key(|&(_, next)| next);
+            for (number, way) in (0..).zip(visits.chunk_by(|a, b| a.1 == b.1)) {
+                let mut out = Edge::new(location, way[0].1);
+                if way.len() < visits.len() {
+                    let resume = *resume.get_or_insert_with(|| self.local("resume", Type::Int(0, most as i32)));
+                    for &(edge, _) in way {
+                        self.process.edges[edge].update.push(Statement::assign(resume, Expr::Const(number)));
+                    }
+                    out.guard = Condition::Data(Expr::compare(Expr::Read(resume.into()), Comparison::Eq, Expr::Const(number)));
+                    out.update.push(Statement::assign(resume, Expr::Const(0)));
+                }
+                self.process.edges.push(out);
+            }
+        }
     }
 
     fn follow(&mut self, node: NodeId, id: EdgeId, to: NodeId) {
-        let mut plain = Edge::new(self.waits[&node], self.target(id, to));
+        let (first, next) = (self.process.edges.len(), self.target(id, to));
+        let target = self.landmark(id).map_or(next, |landmark| landmark.location);
+        self.add_edges(node, id, to, Edge::new(self.waits[&node], target));
+        let added = first..self.process.edges.len();
+        if let Some(landmark) = self.landmark(id) {
+            landmark.visits.extend(added.map(|edge| (edge, next)));
+        }
+    }
+
+    /// Adds `plain` with the synchronisation, guards and updates of `id`.
+    fn add_edges(&mut self, node: NodeId, id: EdgeId, to: NodeId, mut plain: Edge) {
         let running = self.timed_turns(node);
         for started in self.timed_turns(to).into_iter().filter(|turn| !running.contains(turn)) {
             let reset = Statement::set_clock(self.clock(started), Expr::Const(0));

@@ -59,7 +59,7 @@ struct Reader<'d> {
 pub fn choreography(root: Node<'_>) -> Result<Choreography> {
     let definition = package::root_choreography(root)?;
     let mut out = Choreography::default();
-    out.elements.push(element(definition, name_of(definition), ElementKind::Process));
+    out.add(element(definition, name_of(definition), ElementKind::Process), "choreography");
     let mut reader = Reader {
         package: Package::read(root, &mut out)?,
         out,
@@ -82,7 +82,23 @@ pub fn choreography(root: Node<'_>) -> Result<Choreography> {
 
 impl Reader<'_> {
     fn element(&mut self, xml: Node<'_>, id: String, kind: ElementKind) -> ElementId {
-        self.out.elements.push(element(xml, id, kind))
+        let noun = match (xml.name(), kind) {
+            (_, ElementKind::Task | ElementKind::MessageFlow) => kind.noun(),
+            (_, ElementKind::DataObject) => "variable",
+            (_, ElementKind::Subprocess) => "choreography",
+            ("workunit", _) => "work unit",
+            (_, ElementKind::SequenceFlow) => "alternative",
+            ("choreography", _) => "condition",
+            ("exceptionBlock", _) => "exception block",
+            ("parallel", _) => "parallel",
+            ("finalize", _) => "finalize",
+            ("copy", _) => "copy",
+            ("record", _) => "record",
+            (_, ElementKind::BoundaryEvent) => "time-out",
+            (_, ElementKind::ExclusiveGateway) => "choice",
+            _ => "receipt",
+        };
+        self.out.add(element(xml, id, kind), noun)
     }
 
     fn assume(&mut self, xml: Node<'_>, what: &str) {

@@ -90,9 +90,10 @@ impl<'d> Package<'d> {
             let player = players.get(name).copied().unwrap_or(xml);
             let participant = *known.entry(player.index()).or_insert_with(|| {
                 let name = local(&name_of(player)).to_owned();
-                out.participants.push(out.elements.push(element(player, name, ElementKind::Party)))
+                let element = out.add(element(player, name, ElementKind::Party), "participant");
+                out.participants.push(element)
             });
-            let element = out.elements.push(element(xml, name.to_owned(), ElementKind::Party));
+            let element = out.add(element(xml, name.to_owned(), ElementKind::Party), "role");
             self.roles.insert(name, out.roles.push(Role { element, participant }));
         }
         if self.roles.is_empty() {
