@@ -75,7 +75,7 @@ fn performs_that_multiply_are_refused() {
         )
     };
     let text = package(&((0..=40).map(level).collect::<String>() + r#"<perform choreographyName="P0"/>"#));
-    assert!(refused(&text, 3).contains("more than 1000000 elements"));
+    assert!(refused(&text, 3).contains("more than 200000 elements"));
 }
 
 #[test]

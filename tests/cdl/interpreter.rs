@@ -97,7 +97,9 @@ fn steps(activity: &Activity, values: Values) -> Vec<Step> {
         Sequence(parts) => {
             let at = parts.iter().position(|part| *part != Done).unwrap();
             // The last part stands alone, or else each round of a loop would nest deeper.
-            inside(&parts[at], &|part| if at + 1 == parts.len() { part } else { Sequence(replacing(parts, at, part)) })
+            inside(&parts[at], &|part| {
+                if at + 1 == parts.len() { part } else { Sequence(replacing(parts, at, part)) }
+            })
         }
         Parallel(parts) => (0..parts.len())
             .flat_map(|at| inside(&parts[at], &|part| Parallel(replacing(parts, at, part))))

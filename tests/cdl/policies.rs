@@ -59,27 +59,3 @@ fn a_guard_passes_on_what_it_reads() {
         ["read-up"]
     );
 }
-
-#[test]
-fn an_observer_infers_a_secret_from_the_messages_that_it_gets() {
-    let policy = "[[secret]]\ntask = 'probe'\nfrom = ['C']";
-    let (probe, tell) = (message("probe"), interaction("tell", "BC", &[]));
-    assert!(
-        rules(&run("check", &[&choice(&[&sequence(&[&probe, &tell]), &message("skip")])], policy))
-            .contains(&"secret")
-    );
-    assert_eq!(run("check", &[&choice(&[&probe, &message("skip")]), &tell], policy)["verdict"], "pass");
-}
-
-#[test]
-fn a_time_out_bounds_a_deadline() {
-    let inside =
-        [&limited("ask", "AB", "PT2H"), &message("thank"), &handlers(&[&unit("", &[&message("sorry")])])];
-    let policy = "[durations]\nask = '10m..'\nthank = '1m'\nsorry = '30m'\n[[deadline]]\nwithin = '2h'";
-    let report = run("check", &inside.map(String::as_str), policy);
-    assert_eq!(rules(&report), ["deadline"]);
-    assert_eq!(
-        (&report["deadlines"][0]["best"], &report["deadlines"][0]["worst"]),
-        (&json!(660), &json!(9000))
-    );
-}

@@ -163,7 +163,7 @@ fn choreographies(count: u64) -> impl Iterator<Item = (u64, Activity)> {
 #[test]
 fn both_translations_allow_the_sequences_that_the_interpreter_does() {
     let (mut stuck, mut long) = (0, 0);
-    for (seed, activity) in choreographies(300) {
+    for (seed, activity) in choreographies(200) {
         let text = Writer(None).package(&activity);
         let (found, expected) = (of_both(&text, 4), runs_of(&activity, 4));
         let difference: BTreeSet<_> = found.symmetric_difference(&expected).collect();

@@ -180,11 +180,16 @@ impl Automaton<'_, '_> {
             for (number, way) in (0..).zip(visits.chunk_by(|a, b| a.1 == b.1)) {
                 let mut out = Edge::new(location, way[0].1);
                 if way.len() < visits.len() {
-                    let resume = *resume.get_or_insert_with(|| self.local("resume", Type::Int(0, most as i32)));
+                    let resume =
+                        *resume.get_or_insert_with(|| self.local("resume", Type::Int(0, most as i32)));
                     for &(edge, _) in way {
                         self.process.edges[edge].update.push(Statement::assign(resume, Expr::Const(number)));
                     }
-                    out.guard = Condition::Data(Expr::compare(Expr::Read(resume.into()), Comparison::Eq, Expr::Const(number)));
+                    out.guard = Condition::Data(Expr::compare(
+                        Expr::Read(resume.into()),
+                        Comparison::Eq,
+                        Expr::Const(number),
+                    ));
                     out.update.push(Statement::assign(resume, Expr::Const(0)));
                 }
                 self.process.edges.push(out);

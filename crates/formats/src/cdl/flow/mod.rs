@@ -126,7 +126,7 @@ impl Flow {
         }
     }
 
-    /// The regions that `edge` leaves and those that it enters, innermost first.
+    /// The regions that `edge` leaves, innermost first, and those that it or the threads that it starts enter.
     pub fn crossed(&self, edge: &Edge) -> (Vec<RegionId>, Vec<RegionId>) {
         let (mut from, mut to) = (self.region_of(edge.from), self.nodes[edge.to].region);
         let (mut left, mut entered) = (Vec::new(), Vec::new());
@@ -135,6 +135,10 @@ impl Flow {
             let (inner, crossed) = if from > to { (&mut from, &mut left) } else { (&mut to, &mut entered) };
             crossed.push(*inner);
             *inner = self.regions[*inner].parent.expect("only the first region has no parent");
+        }
+        for node in edge.gives.iter().map(|&node| self.nodes[node]) {
+            let home = self.nodes[self.threads[node.thread].end].region;
+            entered.extend(self.around(node.region).take_while(|&region| region != home));
         }
         (left, entered)
     }

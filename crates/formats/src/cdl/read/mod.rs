@@ -23,7 +23,7 @@ use xpath::local;
 /// How deeply activities may nest, with performed choreographies inlined.
 const MAX_NESTING: usize = 200;
 /// How many XML elements and expression terms there may be, with performed choreographies inlined.
-const MAX_SIZE: usize = 1_000_000;
+const MAX_SIZE: usize = 200_000;
 
 type Result<T> = std::result::Result<T, ReadError>;
 
