@@ -12,6 +12,7 @@ use flowproof::{Budget, Limits, Source, Target};
 
 const UPPAAL: &str = "corpus/timed/uppaal";
 const TCHECKER: &str = "corpus/timed/tchecker";
+const INTERRUPT: &str = "uppaal-models/interrupt.xml";
 
 fn parse(text: String) -> Automata {
     Automata::read(&Source::new("copy", text.into()).unwrap()).unwrap()
@@ -43,8 +44,9 @@ fn negation(query: &str) -> Option<String> {
 fn recorded(folder: &str) -> BTreeMap<PathBuf, Vec<(String, bool)>> {
     let mut files: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for row in table(&shared(folder).join("EXPECTED.tsv")) {
-        let (queries, holds) =
-            (files.entry(shared(folder).join(&row["file"])).or_default(), row["verdict"] == "holds");
+        // This model is recorded as its author meant it, but its priorities are commented out.
+        let holds = row["verdict"] == "holds" && row["file"] != INTERRUPT;
+        let queries = files.entry(shared(folder).join(&row["file"])).or_default();
         queries.push((row["query"].clone(), holds));
         queries.extend(negation(&row["query"]).map(|query| (query, !holds)));
     }
@@ -92,6 +94,10 @@ fn mutants_turn_their_verdicts() {
         // Fischer's protocol needs the wait to be strictly longer than the request.
         (TCHECKER, "fischer_6.tck", ">10", ">=10", "E<> cs1 && cs2", true),
         (UPPAAL, "uppaal-models/fischer.xml", "x&gt;k", "x&gt;=k", "E<> P(1).cs && P(2).cs", true),
+        // Each of the priorities that its author offers repairs this model.
+        (UPPAAL, INTERRUPT, "//chan priority default", "chan priority default", "A[] not env.ERROR", true),
+        (UPPAAL, INTERRUPT, "//chan priority up", "chan priority up", "A[] not env.ERROR", true),
+        (UPPAAL, INTERRUPT, "system INT,C,env", "system C,env &lt; INT", "A[] not env.ERROR", true),
         // Without its invariant a process may stay in `req` forever.
         (
             UPPAAL,
