@@ -57,6 +57,14 @@ fn a_wrong_stored_query_fails_but_headings_are_passed_over() {
 }
 
 #[test]
+fn an_instance_of_a_sequence_chart_is_passed_over() {
+    let model = XML.replace("<system>", "<lsc><name>Visit</name></lsc><system>Once = Visit(1); ");
+    let outcome =
+        Folder::with(&[("m.xml", &model)]).run("verify m.xml -q sat:Once -q E<>Gate.taken --format json");
+    assert_eq!((outcome.code, verdicts(&outcome.json())), (3, vec!["unknown", "holds"]));
+}
+
+#[test]
 fn the_shortest_and_the_fastest_run_differ() {
     let model = "clock x; process P() { state a, b, c, z; init a;
         trans a -> b {}, b -> c { guard x >= 1; }, c -> z { guard x >= 2; }, a -> z { guard x >= 9; }; } system P;";

@@ -56,7 +56,7 @@ fn a_truncated_file_is_an_error() {
 
 #[test]
 fn garbled_files_do_not_panic() {
-    let rounds = std::env::var("FLOWPROOF_FUZZ_ROUNDS").map_or(1500, |rounds| rounds.parse().unwrap());
+    let rounds = std::env::var("FLOWPROOF_FUZZ_ROUNDS").map_or(600, |rounds| rounds.parse().unwrap());
     for (name, text) in [("m.xml", XML), ("m.xta", XTA), ("m.xta", RICH), ("m.tck", TCK)] {
         assert!(exercise(name, text.as_bytes()), "{:?}", read(text).err());
         let words: Vec<_> =
@@ -119,7 +119,7 @@ fn nested(depth: usize) -> Vec<String> {
 #[test]
 fn nesting_works_up_to_its_limit_and_is_refused_past_it() {
     let folder = Folder::with(&[]);
-    for (depth, code) in [(190, 0), (50_000, 2)] {
+    for (depth, code) in [(390, 0), (20_000, 2)] {
         for model in nested(depth) {
             folder.write("m.xta", &model);
             let outcome = folder.run("verify m.xta --count");

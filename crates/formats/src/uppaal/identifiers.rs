@@ -10,7 +10,7 @@ const KEYWORDS: &str = "const select guard sync assign probability process state
     import meta before_update after_update progress gantt assert IO forall exists sum deadlock priority bool int \
     double string chan clock void scalar control control_t minE maxE minPr maxPr loadStrategy saveStrategy under \
     imitate strategy simulate sat Pmax Pr X hybrid dynamic spawn exit numOf foreach query location break continue \
-    switch case";
+    switch case enum invariant rate";
 
 /// How a query spells `name`: each run of other characters than ASCII letters, digits and `_` becomes one `_`,
 /// and a keyword gets one more.

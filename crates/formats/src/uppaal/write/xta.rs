@@ -10,33 +10,29 @@ use crate::uppaal::syntax::ast::{Item, Spans, Template};
 
 /// `items` are those of `text`, and have been elaborated without an error.
 pub(super) fn sheet(text: &str, items: &[Item]) -> Sheet {
-    let (mut sheet, mut done) = (Sheet::default(), 0);
-    let mut end = text.len();
+    let (mut sheet, mut done, mut after_system) = (Sheet::default(), 0, false);
     for item in items {
         let cut = match item {
-            Item::Template(template) => {
-                sheet.drawings.extend(drawing(text, template));
-                &template.text.whole
-            }
-            // XML has its instances after all templates.
-            Item::Instance(instance) => {
-                sheet.system += &format!("{}\n", &text[instance.text.clone()]);
-                &instance.text
-            }
-            Item::System(_, whole) => {
-                sheet.system += &format!("{}\n", &text[whole.clone()]);
-                whole
-            }
-            Item::Query { whole, .. } => whole,
+            Item::Template(template) => &template.text.whole,
+            Item::Instance(instance) => &instance.text,
+            Item::System(_, whole) | Item::Query { whole, .. } => whole,
             _ => continue,
         };
         let between = text[done..cut.start].trim();
         if !between.is_empty() {
-            sheet.declaration += &format!("{between}\n\n");
+            *if after_system { &mut sheet.system } else { &mut sheet.declaration } +=
+                &format!("{between}\n\n");
         }
-        (done, end) = (cut.end, cut.end);
+        match item {
+            Item::Template(template) => sheet.drawings.extend(drawing(text, template)),
+            Item::Query { .. } => {}
+            // XML has its instances after all templates.
+            _ => sheet.system += &format!("{}\n", &text[cut.clone()]),
+        }
+        after_system |= matches!(item, Item::System(..));
+        done = cut.end;
     }
-    sheet.system += text[end..].trim();
+    sheet.system += text[done..].trim();
     sheet
 }
 
