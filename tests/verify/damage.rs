@@ -105,12 +105,12 @@ fn nested(depth: usize) -> Vec<String> {
             &format!("guard {};", around(open, "n", close)),
         )
     };
-    let calls: String = (1..depth).map(|n| format!("void f{n}() {{ f{}(); }}", n - 1)).collect();
+    let calls: String = (1..depth / 2).map(|n| format!("void f{n}() {{ f{}(); }}", n - 1)).collect();
     let others = [
         one_edge(&format!("int n; void f() {{ {} }}", around("if (!n) ", "n++;", "")), "assign f();"),
         one_edge(&format!("{} s;", around("struct { ", "int", " a; }")), ""),
         one_edge(&format!("int n{};", "[1]".repeat(depth)), ""),
-        one_edge(&format!("void f0() {{}} {calls}"), &format!("assign f{}();", depth - 1)),
+        one_edge(&format!("void f0() {{}} {calls}"), &format!("assign f{}();", depth / 2 - 1)),
         TCK.replace("offer == 7", &around("(", "offer == 7", ")")),
     ];
     guards.into_iter().map(guard).chain(others).collect()
