@@ -18,6 +18,8 @@ pub struct PolicySource {
     name: String,
     text: String,
     file: PolicyFile,
+    /// The analysis contexts of an IF-net, which are applied first.
+    contexts: Vec<Self>,
 }
 
 impl PolicySource {
@@ -30,7 +32,30 @@ impl PolicySource {
     pub fn parse(name: &str, bytes: &[u8]) -> Result<Self, Error> {
         let text = String::from_utf8_lossy(bytes).into_owned();
         let file = PolicyFile::parse(bytes).map_err(|error| Error::in_text(name, &text, error))?;
-        Ok(Self { name: name.to_owned(), text, file })
+        Ok(Self { name: name.to_owned(), text, file, contexts: Vec::new() })
+    }
+
+    /// Both as one. One of them must be the analysis context of an IF-net.
+    pub fn and(self, other: Self) -> Result<Self, Error> {
+        let (mut main, mut context) = if other.file.is_context() { (self, other) } else { (other, self) };
+        if !context.file.is_context() {
+            let message = "a model has one policy; only the analysis context of an IF-net can be added to it";
+            return Err(Error::about(&main.name, message));
+        }
+        main.contexts.append(&mut context.contexts);
+        main.contexts.push(context);
+        Ok(main)
+    }
+
+    fn resolve(&self, model: &str, workflow: &mut Workflow, labels: &[(String, Preset)]) -> Result<Policy, Error> {
+        self.contexts.iter().try_for_each(|context| context.resolve(model, workflow, &[]).map(drop))?;
+        let in_file = |diagnostic| Error::in_text(&self.name, &self.text, diagnostic);
+        let policy = self.file.resolve(workflow, labels).map_err(|error| match error {
+            ResolveError::File(diagnostic) => in_file(diagnostic),
+            ResolveError::Extra(diagnostic) => Error::in_text(model, "", diagnostic),
+        })?;
+        isolation::validate(workflow, &policy).map_err(in_file)?;
+        Ok(policy)
     }
 
     /// Where the policy of the model at `model` is looked for: `NAME.flowproof.toml` beside `NAME.bpmn`.
@@ -100,13 +125,7 @@ impl Process {
         labels: &[(String, Preset)],
     ) -> Result<Self, Error> {
         let mut workflow = read_workflow(source, library).map_err(|error| Error::in_source(source, error))?;
-        let resolved = policy.file.resolve(&mut workflow, labels).and_then(|resolved| {
-            isolation::validate(&workflow, &resolved).map_err(ResolveError::File).map(|()| resolved)
-        });
-        let policy = resolved.map_err(|error| match error {
-            ResolveError::File(diagnostic) => Error::in_text(&policy.name, &policy.text, diagnostic),
-            ResolveError::Extra(diagnostic) => Error::in_text(source.name(), "", diagnostic),
-        })?;
+        let policy = policy.resolve(source.name(), &mut workflow, labels)?;
         Ok(Self { name: source.name().to_owned(), workflow, policy })
     }
 

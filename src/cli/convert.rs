@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use flowproof::{Error, Format, Library, Target};
+use flowproof::{Budget, Error, Format, Library, Limits, Target, report};
 
 use super::options::PolicyOptions;
 use super::output::Sink;
+use super::processes::DEFAULT_TIME;
 use super::status::Status;
 
 #[derive(clap::Args)]
@@ -21,6 +22,9 @@ pub struct Args {
     /// Write the IFnet: a High and a Low case that share the policy's resources
     #[arg(long)]
     ifnet: bool,
+    /// Draw the propagation graph: how data can flow, with the paths of findings in red (.dot)
+    #[arg(long, conflicts_with = "ifnet")]
+    propagation: bool,
     #[command(flatten)]
     policy: PolicyOptions,
 }
@@ -32,15 +36,28 @@ pub fn run(args: &Args) -> Result<Status, Error> {
     let sink = Sink::new(Some(&args.output), inputs.iter().map(PathBuf::as_path))?;
     let source = flowproof::open(&args.model)?;
     let text = match source.format() {
+        Format::Uppaal | Format::Xta | Format::Tck if args.ifnet || args.propagation => {
+            return Err(Error::about(source.name(), "--ifnet and --propagation are for processes, not timed automata"));
+        }
         Format::Uppaal | Format::Xta | Format::Tck => {
             flowproof::timed::convert(args.policy.automata(&args.model, &source)?, target)?
         }
-        Format::Cdl if matches!(target, Target::Uppaal | Target::Tck) && !args.ifnet => {
+        Format::Cdl if matches!(target, Target::Uppaal | Target::Tck) && !args.ifnet && !args.propagation => {
             flowproof::timed::convert(args.policy.automata(&args.model, &source)?, target)?
         }
         Format::Pnml | Format::Lola | Format::Bpmn | Format::Bpel | Format::Cdl => {
             let process = args.policy.load()?.apply(&args.model, &source, &Library::default())?;
-            if args.ifnet { process.ifnet()? } else { process }.convert(target)?
+            match target {
+                Target::Dot if args.propagation => {
+                    let limits = Limits { time: Some(DEFAULT_TIME), memory: None };
+                    report::propagation_dot(&process, &Budget::start(limits))?
+                }
+                _ if args.propagation => {
+                    return Err(Error::about(args.output.display(), "the propagation graph is drawn as .dot"));
+                }
+                _ if args.ifnet => process.ifnet()?.convert(target)?,
+                _ => process.convert(target)?,
+            }
         }
     };
     sink.finish(&text)?;

@@ -60,9 +60,9 @@ fn bytes(text: &str) -> Result<usize, &'static str> {
 /// Where the policy comes from.
 #[derive(Args)]
 pub struct PolicyOptions {
-    /// The policy file [default: NAME.flowproof.toml beside the model, if it exists]
+    /// The policy file, or an IF-net's side files [default: NAME.flowproof.toml beside the model, if it exists]
     #[arg(long, value_name = "FILE")]
-    pub policy: Option<PathBuf>,
+    pub policy: Vec<PathBuf>,
     /// A task or party that is confidential (the top level)
     #[arg(long, value_name = "NAME")]
     high: Vec<String>,
@@ -96,8 +96,9 @@ impl PolicyOptions {
             [(&self.high, Preset::High), (&self.low, Preset::Low), (&self.declassify, Preset::Declassify)];
         let labels =
             flags.into_iter().flat_map(|(names, label)| names.iter().map(move |name| (name.clone(), label)));
+        let files = self.policy.iter().map(PolicySource::open);
         Ok(Policies {
-            named: self.policy.as_ref().map(PolicySource::open).transpose()?,
+            named: files.reduce(|all, next| all?.and(next?)).transpose()?,
             labels: labels.collect(),
         })
     }

@@ -11,7 +11,7 @@ use super::options::{PolicyOptions, RunOptions};
 use super::status::Status;
 
 /// Some questions about nets have no end, and a forgotten flag should not hang a pipeline.
-const DEFAULT_TIME: Duration = Duration::from_secs(60);
+pub const DEFAULT_TIME: Duration = Duration::from_secs(60);
 
 #[derive(clap::Args)]
 pub struct Processes {

@@ -11,6 +11,7 @@ mod finding_isolation;
 mod finding_json;
 mod finding_text;
 mod page;
+mod propagation;
 pub mod verify;
 mod verify_json;
 mod verify_text;
@@ -22,6 +23,7 @@ pub use assess_text::assess_text;
 pub use check::{check_json, check_text};
 pub use diagram::diagram_dot;
 pub use failure::{failure_json, failure_text};
+pub use propagation::propagation_dot;
 
 /// One object on one line.
 fn json_line(object: &impl serde::Serialize) -> String {

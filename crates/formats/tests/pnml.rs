@@ -225,7 +225,7 @@ fn what_changes_behaviour_is_refused_by_name() {
     ] {
         assert!(refusal(read(&content)).contains(cause), "{content}");
     }
-    for (grammar, cause) in [("symmetricnet", "coloured"), ("cpnet", "coloured"), ("ifnet", "IF-net")] {
+    for (grammar, cause) in [("symmetricnet", "coloured"), ("cpnet", "coloured")] {
         assert!(
             refusal(read_file(&format!("<pnml><net type='http://a/{grammar}'/></pnml>"))).contains(cause)
         );

@@ -96,8 +96,8 @@ fn draw_arcs(workflow: &Workflow, t: TransitionId, out: &mut String) -> fmt::Res
     Ok(())
 }
 
-/// `name` in lines of about [`WIDTH`] characters.
-fn wrap(name: &str) -> String {
+/// `name` in lines that are short enough for a node.
+pub fn wrap(name: &str) -> String {
     let (mut text, mut column) = (String::new(), 0);
     for word in name.split_whitespace() {
         let length = word.chars().count();

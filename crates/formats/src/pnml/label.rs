@@ -85,21 +85,27 @@ pub(super) fn tool_data<'d>(owner: Node<'d>, name: &str) -> Option<Node<'d>> {
     owner.children_named("toolspecific").find_map(|tool| tool.child(name))
 }
 
-/// Refuses any child of `owner` that is neither `known` nor decoration, since it may change behaviour.
+/// Refuses colours, and what [`refuse_all_but`] does.
 pub(super) fn refuse_unknown(owner: Node<'_>, known: &[&str]) -> Result<(), ReadError> {
-    for child in owner.children() {
-        let is_among = |names: &[&str]| names.iter().any(|name| name.eq_ignore_ascii_case(child.name()));
-        if is_among(known) {
-            if let Some(colours) = child.child("colors").filter(|it| it.children().next().is_some()) {
-                return Err(coloured(colours));
-            }
-        } else if is_among(COLOUR) {
+    let lists = owner.children().filter(|&child| is_among(child, known)).filter_map(|it| it.child("colors"));
+    let mut lists = lists.filter(|list| list.children().next().is_some());
+    lists.next().map_or_else(|| refuse_all_but(owner, known), |list| Err(coloured(list)))
+}
+
+/// Refuses any child of `owner` that is neither `known` nor decoration, since it may change behaviour.
+pub(super) fn refuse_all_but(owner: Node<'_>, known: &[&str]) -> Result<(), ReadError> {
+    for child in owner.children().filter(|&child| !is_among(child, known)) {
+        if is_among(child, COLOUR) {
             return Err(coloured(child));
-        } else if !is_among(DECORATION) && !is_empty(child) {
+        } else if !is_among(child, DECORATION) && !is_empty(child) {
             return Err(unsupported(child, format_args!("<{}> in <{}>", child.name(), owner.name())));
         }
     }
     Ok(())
+}
+
+fn is_among(node: Node<'_>, names: &[&str]) -> bool {
+    names.iter().any(|name| name.eq_ignore_ascii_case(node.name()))
 }
 
 /// Whether `node` is a label whose text was left blank. A bare `<urgent/>` is not: it is there to say something.

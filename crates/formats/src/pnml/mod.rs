@@ -2,6 +2,7 @@
 
 mod arc;
 mod capacity;
+mod ifnet;
 mod label;
 mod outline;
 mod read;

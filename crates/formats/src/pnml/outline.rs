@@ -25,6 +25,7 @@ pub(super) enum Target {
 /// The parts of the one net in a file, from all its pages.
 pub(super) struct Outline<'d> {
     pub net: Node<'d>,
+    pub is_ifnet: bool,
     pub places: IdVec<PlaceId, Node<'d>>,
     pub steps: IdVec<StepId, Node<'d>>,
     pub arcs: Vec<Node<'d>>,
@@ -56,6 +57,7 @@ impl<'d> Outline<'d> {
         let net = only_net(root, holders.clone())?;
         let mut outline = Self {
             net,
+            is_ifnet: grammar(net).starts_with("ifnet"),
             places: IdVec::new(),
             steps: IdVec::new(),
             arcs: Vec::new(),
@@ -90,7 +92,8 @@ impl<'d> Outline<'d> {
 
     /// Gathers `container`, which may be (part of) the page of a subprocess.
     fn gather(&mut self, container: Node<'d>, subprocess: Option<StepId>) -> Result<(), ReadError> {
-        refuse_unknown(container, CONTENT)?;
+        let more: &[&str] = if self.is_ifnet { &["tokencolors", "classificationpositions"] } else { &[] };
+        refuse_unknown(container, &[CONTENT, more].concat())?;
         let outer_places = self.places.len();
         for node in container.children() {
             match node.name() {
@@ -199,14 +202,11 @@ fn only_net<'d>(root: Node<'d>, holders: impl Iterator<Item = Node<'d>>) -> Resu
     if let Some(second) = nets.next() {
         return Err(unsupported(second, "a file with several nets"));
     }
-    let grammar =
-        net.attribute("type").and_then(|uri| uri.rsplit('/').next()).unwrap_or("").to_ascii_lowercase();
-    let is = |names: &[&str]| names.iter().any(|name| grammar.starts_with(name));
-    if is(&["ifnet"]) {
-        Err(unsupported(net, "an IF-net"))
-    } else if is(&["symmetricnet", "highlevelnet", "pt-hlpng", "hlpn", "cpn", "cwn"]) {
-        Err(coloured(net))
-    } else {
-        Ok(net)
-    }
+    let grammar = grammar(net);
+    let coloured_grammars = ["symmetricnet", "highlevelnet", "pt-hlpng", "hlpn", "cpn", "cwn"];
+    if coloured_grammars.iter().any(|name| grammar.starts_with(name)) { Err(coloured(net)) } else { Ok(net) }
+}
+
+fn grammar(net: Node<'_>) -> String {
+    net.attribute("type").and_then(|uri| uri.rsplit('/').next()).unwrap_or("").to_ascii_lowercase()
 }

@@ -30,6 +30,9 @@ const MAX_CHOICES: usize = 1_000_000;
 pub fn read(source: &Source) -> Result<Workflow, ReadError> {
     let document = source.xml()?;
     let outline = Outline::new(document.root())?;
+    if outline.is_ifnet {
+        return super::ifnet::read(&outline);
+    }
     let mut reader = Reader::default();
     for (place, &node) in outline.places.entries() {
         reader.place(place, node)?;

@@ -11,6 +11,7 @@ mod levels;
 mod parse;
 mod resources;
 mod secrets;
+mod side;
 mod spread;
 mod starter;
 mod tasks;
@@ -59,13 +60,18 @@ pub struct PolicyFile {
     data: data::Data,
     secrets: secrets::Secrets,
     times: timing::Times,
+    labeling: Option<side::Labeling>,
+    is_context: bool,
     unchecked_sections: Vec<&'static str>,
 }
 
 impl PolicyFile {
-    /// Parses a policy file, and checks everything in it that does not depend on a model.
+    /// Parses a policy file or a side file of an IF-net, and checks everything in it that does not depend on a model.
     pub fn parse(bytes: &[u8]) -> Result<Self, Diagnostic> {
         let text = text::decode(bytes.to_vec())?;
+        if text.trim_start().starts_with('<') {
+            return side::parse(&text);
+        }
         let parser = Parser::new(&text, SECTIONS)?;
         let lattice = levels::parse(&parser)?;
         let levels = levels::Levels::new(&parser, &lattice);
@@ -80,7 +86,14 @@ impl PolicyFile {
             unchecked_sections: unchecked::parse(&parser)?,
             data,
             lattice,
+            labeling: None,
+            is_context: false,
         })
+    }
+
+    /// Whether it is the analysis context of an IF-net, which only says who performs what.
+    pub fn is_context(&self) -> bool {
+        self.is_context
     }
 
     /// Adds what `[performers]` and `[access]` say to `workflow`, and resolves the other names against it.
@@ -97,6 +110,7 @@ impl PolicyFile {
         self.data.resolve(&directory, &mut policy)?;
         self.tasks.resolve(&directory, extra, &mut policy)?;
         self.derive.resolve(workflow, &mut policy)?;
+        self.labeling.iter().try_for_each(|labeling| labeling.resolve(&directory, &mut policy))?;
         tasks::add_presets(&directory, &mut policy);
         self.resources.resolve(&directory, &mut policy)?;
         self.secrets.resolve(&directory, &mut policy)?;
