@@ -47,7 +47,12 @@ impl PolicySource {
         Ok(main)
     }
 
-    fn resolve(&self, model: &str, workflow: &mut Workflow, labels: &[(String, Preset)]) -> Result<Policy, Error> {
+    fn resolve(
+        &self,
+        model: &str,
+        workflow: &mut Workflow,
+        labels: &[(String, Preset)],
+    ) -> Result<Policy, Error> {
         self.contexts.iter().try_for_each(|context| context.resolve(model, workflow, &[]).map(drop))?;
         let in_file = |diagnostic| Error::in_text(&self.name, &self.text, diagnostic);
         let policy = self.file.resolve(workflow, labels).map_err(|error| match error {

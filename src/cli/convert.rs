@@ -37,7 +37,10 @@ pub fn run(args: &Args) -> Result<Status, Error> {
     let source = flowproof::open(&args.model)?;
     let text = match source.format() {
         Format::Uppaal | Format::Xta | Format::Tck if args.ifnet || args.propagation => {
-            return Err(Error::about(source.name(), "--ifnet and --propagation are for processes, not timed automata"));
+            return Err(Error::about(
+                source.name(),
+                "--ifnet and --propagation are for processes, not timed automata",
+            ));
         }
         Format::Uppaal | Format::Xta | Format::Tck => {
             flowproof::timed::convert(args.policy.automata(&args.model, &source)?, target)?
@@ -53,7 +56,10 @@ pub fn run(args: &Args) -> Result<Status, Error> {
                     report::propagation_dot(&process, &Budget::start(limits))?
                 }
                 _ if args.propagation => {
-                    return Err(Error::about(args.output.display(), "the propagation graph is drawn as .dot"));
+                    return Err(Error::about(
+                        args.output.display(),
+                        "the propagation graph is drawn as .dot",
+                    ));
                 }
                 _ if args.ifnet => process.ifnet()?.convert(target)?,
                 _ => process.convert(target)?,

@@ -45,10 +45,12 @@ pub fn propagation_dot(process: &Process, budget: &Budget) -> Result<String, Err
         let note = notes.entry(workflow.diagram.items[item].element).or_default();
         let _ = write!(note, "{}readers: {}", if note.is_empty() { "" } else { "; " }, readers.join(", "));
     }
-    for (_, task) in workflow.tasks.entries().filter(|&(id, _)| policy.labels[id] == Some(Label::Declassify)) {
+    for (_, task) in workflow.tasks.entries().filter(|&(id, _)| policy.labels[id] == Some(Label::Declassify))
+    {
         notes.insert(task.element, "declassify".into());
     }
-    let mut out = String::from("digraph propagation {\n  rankdir=LR;\n  node [fontname=Helvetica, fontsize=11];\n");
+    let mut out =
+        String::from("digraph propagation {\n  rankdir=LR;\n  node [fontname=Helvetica, fontsize=11];\n");
     for id in arrows.keys().flat_map(|&(from, to)| [from, to]).collect::<BTreeSet<_>>() {
         let element = &workflow.elements[id];
         let (shape, name) = match element.kind {

@@ -50,7 +50,10 @@ pub(super) fn find(workflow: &Workflow, occurrences: &Occurrences<'_>) -> Vec<De
     }
     let decision = |(step, items)| {
         let choices = choices.remove(&step).unwrap_or_default();
-        let firings = if choices.is_empty() { occurrences.ends(step) } else { choices.concat() };
+        // The conditions after a task see what it has just written.
+        let own = occurrences.ends(step);
+        let is_own = choices.is_empty() || routes(workflow, step) && !own.is_empty();
+        let firings = if is_own { own } else { choices.concat() };
         Decision { step, items: distinct(items), choices, firings }
     };
     items.into_iter().map(decision).collect()

@@ -3,8 +3,8 @@
 //! A place becomes one place for each colour that it can hold.
 
 use flowproof_model::{
-    Access, AccessMode, DataItem, Diagnostic, Element, ElementId, ElementKind, ItemId, Place, Preset, Role, TaskId,
-    Workflow,
+    Access, AccessMode, DataItem, Diagnostic, Element, ElementId, ElementKind, ItemId, Place, Preset, Role,
+    TaskId, Workflow,
 };
 use flowproof_net::{Arc, Arcs, Id, IdVec, NetBuilder, PlaceId, Tokens, TransitionId};
 use hashbrown::HashMap;
@@ -67,7 +67,8 @@ pub(super) fn read(outline: &Outline<'_>) -> Result<Workflow, ReadError> {
             (Target::Step(step), Target::Place(place)) => (place, step, AccessMode::Write),
             _ => return Err(node.error("this arc does not join a place and a transition").into()),
         };
-        let (inscription, arcs) = (node.child("inscription"), &mut arcs[TransitionId::from_index(step.index())]);
+        let (inscription, arcs) =
+            (node.child("inscription"), &mut arcs[TransitionId::from_index(step.index())]);
         let side = if mode == AccessMode::Read { &mut arcs.inputs } else { &mut arcs.outputs };
         side.push(Arc { place, weight: inscription.map_or(Ok(1), |it| black_tokens(it, 1))? });
         for (item, place) in reader.coloured(place, inscription)? {
@@ -89,7 +90,8 @@ pub(super) fn read(outline: &Outline<'_>) -> Result<Workflow, ReadError> {
 impl Reader {
     fn element(&mut self, kind: ElementKind, node: Node<'_>) -> Result<ElementId, Diagnostic> {
         let id = node.required("id")?;
-        let name = Label::of(node, "name").filter(|name| name.value != id).map(|name| name.value.into_owned());
+        let name =
+            Label::of(node, "name").filter(|name| name.value != id).map(|name| name.value.into_owned());
         Ok(self.net.element(kind, id, name, node.position()))
     }
 
@@ -113,7 +115,11 @@ impl Reader {
     }
 
     /// For each coloured token in a marking or an inscription of `place`: its item, and the place that holds those.
-    fn coloured(&mut self, place: PlaceId, label: Option<Node<'_>>) -> Result<Vec<(ItemId, PlaceId)>, Diagnostic> {
+    fn coloured(
+        &mut self,
+        place: PlaceId,
+        label: Option<Node<'_>>,
+    ) -> Result<Vec<(ItemId, PlaceId)>, Diagnostic> {
         let mut tokens = Vec::new();
         for colour in label.into_iter().flat_map(colours) {
             tokens.extend(self.item(colour)?.map(|item| (item, self.data_place(place, item))));
@@ -122,12 +128,18 @@ impl Reader {
     }
 
     /// `carried` holds the colours that it takes, as reads, and those that it gives, as writes.
-    fn transition(&mut self, node: Node<'_>, arcs: Arcs, carried: Vec<(ItemId, AccessMode)>) -> Result<(), ReadError> {
+    fn transition(
+        &mut self,
+        node: Node<'_>,
+        arcs: Arcs,
+        carried: Vec<(ItemId, AccessMode)>,
+    ) -> Result<(), ReadError> {
         refuse_all_but(node, &["transitiontype", "silent", "subjectgraphics", "accessfunctions"])?;
         let declassifies = match Label::of(node, "transitiontype").filter(|kind| !kind.is("regular")) {
             Some(kind) if kind.is("declassification") => true,
             Some(kind) => {
-                let message = format!("a transition is regular or a declassification, not {}", quoted(&kind.value));
+                let message =
+                    format!("a transition is regular or a declassification, not {}", quoted(&kind.value));
                 return Err(kind.node.error(message).into());
             }
             None => false,
@@ -135,13 +147,16 @@ impl Reader {
         let is_silent = flag(node, "silent") && !declassifies;
         let by = self.element(if is_silent { ElementKind::SilentStep } else { ElementKind::Task }, node)?;
         let mut uses = if declassifies { carried } else { Vec::new() };
-        for function in node.children_named("accessfunctions").flat_map(|it| it.children_named("accessfunction")) {
+        for function in
+            node.children_named("accessfunctions").flat_map(|it| it.children_named("accessfunction"))
+        {
             let Some(item) = self.item(part(function, "color")?)? else { continue };
             for mode in part(function, "accessmodes")?.children() {
                 match (mode.name(), mode.text().trim().to_ascii_lowercase().as_str()) {
                     ("read", "true" | "1") => uses.push((item, AccessMode::Read)),
                     ("write" | "create", "true" | "1") => uses.push((item, AccessMode::Write)),
-                    ("read" | "write" | "create", "false" | "0") | ("delete", "true" | "1" | "false" | "0") => {}
+                    ("read" | "write" | "create", "false" | "0")
+                    | ("delete", "true" | "1" | "false" | "0") => {}
                     _ => {
                         let message = "an access mode is read, write, create or delete, and true or false";
                         return Err(mode.error(message).into());
@@ -176,8 +191,10 @@ impl Reader {
         let mut net = NetBuilder::default();
         workflow.net.initial().iter().for_each(|&tokens| _ = net.place(tokens));
         for (place, item, tokens) in self.data_places {
-            let (original, colour) = (workflow.place_element(place), &workflow.elements[self.items[item].element].id);
-            let element = Element { name: Some(format!("{} ({colour})", original.label())), ..original.clone() };
+            let (original, colour) =
+                (workflow.place_element(place), &workflow.elements[self.items[item].element].id);
+            let element =
+                Element { name: Some(format!("{} ({colour})", original.label())), ..original.clone() };
             workflow.places.push(Place { element: workflow.elements.push(element), role: Role::Memory });
             net.place(tokens);
         }

@@ -66,10 +66,12 @@ fn name(entry: Node<'_>, key: &str) -> Result<Name, Diagnostic> {
 
 fn level(name: Name) -> Result<Level, Diagnostic> {
     let lattice = Lattice::default();
-    lattice.levels().find(|&level| lattice.name(level).eq_ignore_ascii_case(&name.text)).ok_or_else(|| Diagnostic {
-        message: format!("a level is low or high, not {}", quoted(&name.text)),
-        position: name.position,
-        help: None,
+    lattice.levels().find(|&level| lattice.name(level).eq_ignore_ascii_case(&name.text)).ok_or_else(|| {
+        Diagnostic {
+            message: format!("a level is low or high, not {}", quoted(&name.text)),
+            position: name.position,
+            help: None,
+        }
     })
 }
 
@@ -83,13 +85,25 @@ impl Labeling {
         }
         for (subject, level) in &self.clearances {
             if directory.knows(&subject.text, &[Kind::Party]) {
-                policy.data.clearances.extend(directory.parties(subject)?.into_iter().map(|party| (party, *level)));
+                policy
+                    .data
+                    .clearances
+                    .extend(directory.parties(subject)?.into_iter().map(|party| (party, *level)));
             } else {
-                policy.assumptions.push(format!("The subject {} performs no activity.", quoted(&subject.text)));
+                policy
+                    .assumptions
+                    .push(format!("The subject {} performs no activity.", quoted(&subject.text)));
             }
         }
-        workflow.parties.ids().for_each(|party| _ = policy.data.clearances.entry(party).or_insert(self.default));
-        workflow.diagram.items.ids().for_each(|item| _ = policy.data.levels.entry(item).or_insert(self.default));
+        workflow
+            .parties
+            .ids()
+            .for_each(|party| _ = policy.data.clearances.entry(party).or_insert(self.default));
+        workflow
+            .diagram
+            .items
+            .ids()
+            .for_each(|item| _ = policy.data.levels.entry(item).or_insert(self.default));
         for (id, task) in workflow.tasks.entries() {
             match task.preset {
                 // Their tools classify every declassification as high.
