@@ -10,6 +10,7 @@ mod graph;
 mod leaks;
 mod order;
 mod propagation;
+mod spread;
 mod steer;
 
 use flowproof_budget::Budget;
@@ -22,7 +23,8 @@ use crate::Check;
 use crate::names::{distinct, mention, mention_all};
 pub use graph::{Edge, Graph, Learner, Node, NodeId};
 use leaks::Leaks;
-pub use propagation::{Propagation, Source, Spread, Trail};
+pub use propagation::{Propagation, Source, Trail};
+pub use spread::Spread;
 
 /// The items that `data` restricts.
 fn protected(data: &DataPolicy) -> Vec<ItemId> {

@@ -53,15 +53,32 @@ impl<'a> Order<'a> {
         })
     }
 
+    /// `last`, and those that it may come after.
+    pub fn up_to(&self, last: TransitionId) -> FixedBitSet {
+        let mut steps = self.possible.clone();
+        for (bit, &t) in self.steps.iter().enumerate() {
+            if t != last && !self.after(t).contains(self.bit(last)) {
+                steps.remove(bit);
+            }
+        }
+        steps
+    }
+
     /// Two sequences as one, in an order that may be possible. A step that both need next is taken once.
-    pub fn interleave(&self, mut a: &[TransitionId], mut b: &[TransitionId]) -> Vec<TransitionId> {
+    pub fn interleave(&self, mut a: &[TransitionId], mut b: &[TransitionId]) -> Option<Vec<TransitionId>> {
         let mut all = Vec::new();
+        let precedes =
+            |t, rest: &[TransitionId]| rest.iter().all(|&u| t == u || self.after(t).contains(self.bit(u)));
         while let (Some(&first), Some(&other)) = (a.first(), b.first()) {
-            let takes_first = first == other || self.after(first).contains(self.bit(other));
+            let takes_first =
+                precedes(first, b) && (first == other || !b.contains(&first) || !precedes(other, a));
+            if !takes_first && !precedes(other, a) {
+                return None;
+            }
             all.push(if takes_first { first } else { other });
             a = &a[usize::from(takes_first)..];
             b = &b[usize::from(!takes_first || first == other)..];
         }
-        [&all, a, b].concat()
+        Some([&all, a, b].concat())
     }
 }
