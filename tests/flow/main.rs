@@ -9,6 +9,7 @@ mod oracle;
 #[path = "../bpmn/sketch.rs"]
 mod sketch;
 
+mod bpel;
 mod data;
 mod ifnet;
 mod isolation;

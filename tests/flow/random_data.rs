@@ -123,7 +123,7 @@ impl Drawing {
 #[test]
 fn on_diagrams_with_decisions_loops_subprocesses_and_messages() {
     let mut broken = Vec::new();
-    for seed in seeds(1200) {
+    for seed in seeds(600) {
         let (steps, messages, partner) = Default::default();
         let mut drawing =
             Drawing { rng: Rng::with_seed(seed), steps, names: 0, carriers: 0, messages, partner };

@@ -1,44 +1,55 @@
 //! Control dependence (Ferrante, Ottenstein and Warren) on a net: what lies on the branches of a choice.
 //!
-//! The branches end at the transitions that follow whichever is taken, its post-dominators. A fault or an outside
-//! event that cuts a branch short does not keep them from being that.
+//! The branches end at the places and transitions that follow whichever is taken, its post-dominators. A fault or
+//! an outside event that cuts a branch short does not keep them from being that.
 
 use fixedbitset::FixedBitSet;
 use flowproof_budget::{Budget, Exhausted};
 use flowproof_model::{Role, Tempo, Workflow};
-use flowproof_net::{Id, IdVec, TransitionId};
+use flowproof_net::{Id, IdVec, PlaceId, TransitionId};
 use hashbrown::HashSet;
+
+/// A token that goes on.
+struct Thread {
+    /// Where it waits, unless it has ended and only lets another go on.
+    place: Option<PlaceId>,
+    /// The transitions of which one continues it.
+    ways: Vec<TransitionId>,
+}
 
 /// What comes directly after a transition.
 #[derive(Default)]
 struct Next {
-    /// For each thread that goes on, the transitions of which one continues it.
-    threads: Vec<Vec<TransitionId>>,
-    /// Those that it only makes possible.
+    threads: Vec<Thread>,
+    /// The transitions that it only makes possible.
     aside: Vec<TransitionId>,
 }
 
 impl Next {
+    fn ways(&self) -> impl Iterator<Item = TransitionId> + '_ {
+        self.threads.iter().flat_map(|thread| &thread.ways).copied()
+    }
+
     fn all(&self) -> impl Iterator<Item = TransitionId> + '_ {
-        self.threads.iter().flatten().chain(&self.aside).copied()
+        self.ways().chain(self.aside.iter().copied())
     }
 }
 
 pub(super) struct Control {
     next: IdVec<TransitionId, Next>,
-    /// The transitions that fire in every run from this one to an end. If no end is sure to be within reach, a
-    /// further, last bit is set.
+    /// What every run from this transition to an end passes: a bit for each transition, then for each place. If no
+    /// end is sure to be within reach, a further, last bit is set.
     inevitable: IdVec<TransitionId, FixedBitSet>,
 }
 
 impl Control {
     pub fn new(workflow: &Workflow, budget: &Budget) -> Result<Self, Exhausted> {
         let count = workflow.transitions.len();
-        let bytes = count * count / 8;
+        let mut full = FixedBitSet::with_capacity(count + workflow.places.len() + 1);
+        full.insert_range(..);
+        let bytes = count * full.len() / 8;
         budget.poll(0, bytes)?;
         let next: IdVec<_, _> = workflow.transitions.ids().map(|t| next(workflow, t)).collect();
-        let mut full = FixedBitSet::with_capacity(count + 1);
-        full.insert_range(..);
         let mut inevitable = IdVec::filled(count, full.clone());
         let (order, mut row, mut common) = (postorder(&next), full.clone(), full.clone());
         let mut changed = true;
@@ -47,10 +58,11 @@ impl Control {
             for &t in &order {
                 row.clear();
                 row.insert(t.index());
-                for thread in &next[t].threads {
+                for Thread { place, ways } in &next[t].threads {
                     common.clone_from(&full);
-                    thread.iter().for_each(|&u| common.intersect_with(&inevitable[u]));
+                    ways.iter().for_each(|&u| common.intersect_with(&inevitable[u]));
                     row.union_with(&common);
+                    row.extend(place.map(|place| count + place.index()));
                 }
                 if row != inevitable[t] {
                     std::mem::swap(&mut row, &mut inevitable[t]);
@@ -61,24 +73,29 @@ impl Control {
         Ok(Self { next, inevitable })
     }
 
+    fn all_end(&self, branches: &[TransitionId]) -> bool {
+        branches.iter().map(|&branch| &self.inevitable[branch]).all(|row| !row.contains(row.len() - 1))
+    }
+
     /// The transitions on `branches` before they merge, sorted.
     pub fn region(&self, branches: &[TransitionId]) -> Vec<TransitionId> {
-        let has_end = |t: TransitionId| !self.inevitable[t].contains(self.next.len());
-        let can_merge = branches.iter().all(|&branch| has_end(branch));
-        let is_merge =
-            |t: TransitionId| can_merge && branches.iter().all(|&it| self.inevitable[it].contains(t.index()));
-        let mut merges = Vec::new();
-        let mut region = walk(branches.to_vec(), |t, pending| match is_merge(t) {
-            true => merges.push(t),
-            false => pending.extend(self.next[t].threads.iter().flatten()),
+        let can_merge = self.all_end(branches);
+        let is_merge = |bit| can_merge && branches.iter().all(|&it| self.inevitable[it].contains(bit));
+        let (mut merges, first): (Vec<_>, _) = branches.iter().partition(|branch| is_merge(branch.index()));
+        let mut region = walk(first, |t, pending| {
+            for Thread { place, ways } in &self.next[t].threads {
+                let has_merged = place.is_some_and(|place| is_merge(self.next.len() + place.index()));
+                for &way in ways {
+                    if has_merged || is_merge(way.index()) { merges.push(way) } else { pending.push(way) }
+                }
+            }
         });
-        region.retain(|&t| !is_merge(t));
         let aside: Vec<_> = region.iter().flat_map(|&t| self.next[t].aside.iter().copied()).collect();
         if !aside.is_empty() {
             // A handler that later steps lead to as well tells nothing.
-            let is_branch = |t: &TransitionId| branches.contains(t);
-            let later =
-                walk(merges, |t, pending| pending.extend(self.next[t].all().filter(|it| !is_branch(it))));
+            let later = walk(merges, |t, pending| {
+                pending.extend(self.next[t].all().filter(|it| !branches.contains(it)))
+            });
             let more =
                 walk(aside, |t, pending| pending.extend(self.next[t].all().filter(|_| !later.contains(&t))));
             region.extend(more.difference(&later));
@@ -98,12 +115,18 @@ impl Control {
         let mut can_avoid = vec![false; region.len()];
         let avoids =
             |can_avoid: &[bool], t: &TransitionId| region.binary_search(t).map_or(true, |at| can_avoid[at]);
-        let mut changed = true;
+        let mut changed = wanted.len() > 1;
+        if !changed || !self.all_end(branches) {
+            return false;
+        }
         while std::mem::take(&mut changed) {
             for (at, t) in region.iter().enumerate().rev() {
                 if !can_avoid[at]
                     && wanted.binary_search(t).is_err()
-                    && self.next[*t].threads.iter().all(|thread| thread.iter().any(|u| avoids(&can_avoid, u)))
+                    && self.next[*t]
+                        .threads
+                        .iter()
+                        .all(|thread| thread.ways.iter().any(|u| avoids(&can_avoid, u)))
                 {
                     (can_avoid[at], changed) = (true, true);
                 }
@@ -112,8 +135,7 @@ impl Control {
                 return false;
             }
         }
-        // Where nothing ever ends, nothing is avoided either.
-        branches.iter().all(|&branch| !self.inevitable[branch].contains(self.next.len()))
+        true
     }
 }
 
@@ -129,20 +151,23 @@ fn next(workflow: &Workflow, t: TransitionId) -> Next {
                 let (taking, reading): (Vec<_>, Vec<_>) = users.partition(|&u| net.can_decrease(u, place));
                 let is_awaited = |u: TransitionId| workflow.transitions[u].tempo == Tempo::Awaited;
                 let has_own_way = !taking.iter().all(|&u| is_awaited(u));
-                let (cutting, thread): (Vec<_>, Vec<_>) =
+                let (cutting, ways): (Vec<_>, Vec<_>) =
                     taking.iter().partition(|&&u| has_own_way && is_awaited(u));
                 next.aside.extend(reading.into_iter().chain(cutting));
-                next.threads.extend((!thread.is_empty()).then_some(thread));
+                next.threads.extend((!ways.is_empty()).then_some(Thread { place: Some(place), ways }));
             }
         }
     }
     if next.threads.is_empty() {
-        // A thread that ends goes on in whatever waits for it to be gone, such as the end of its scope.
+        // A thread that ends goes on in whatever waits for it to be gone, such as the end of its scope. Of nested
+        // joins the innermost does, which waits for the least.
         let emptied = net.inputs(t).iter().map(|arc| arc.place).filter(|&place| net.can_decrease(t, place));
-        let waiting: Vec<_> = emptied
+        let mut ways: Vec<_> = emptied
             .flat_map(|place| net.inhibited_by(place).iter().copied().filter(move |&u| waits(u, place)))
             .collect();
-        next.threads.extend((!waiting.is_empty()).then_some(waiting));
+        let least = ways.iter().map(|&u| net.inhibitors(u).len()).min();
+        ways.retain(|&u| Some(net.inhibitors(u).len()) == least);
+        next.threads.extend(least.map(|_| Thread { place: None, ways }));
     }
     next
 }
@@ -170,7 +195,7 @@ fn postorder(next: &IdVec<TransitionId, Next>) -> Vec<TransitionId> {
             order.push(t);
         } else if !std::mem::replace(&mut seen[t], true) {
             stack.push((t, true));
-            stack.extend(next[t].threads.iter().flatten().map(|&u| (u, false)));
+            stack.extend(next[t].ways().map(|u| (u, false)));
         }
     }
     order
