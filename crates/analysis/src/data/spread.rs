@@ -216,9 +216,7 @@ impl<'p, 'a> Spread<'p, 'a> {
                 }
             }
         }
-        (
-            Journey { starts: starts.into_iter().filter_map(|start| states[start]).collect(), moves, end },
-            edges,
-        )
+        let starts = starts.into_iter().filter_map(|start| states[start]).filter(|&state| state != end);
+        (Journey { starts: starts.collect(), moves, end }, edges)
     }
 }

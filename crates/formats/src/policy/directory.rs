@@ -21,7 +21,7 @@ pub(super) enum Target {
 }
 
 /// What a name may stand for where it is written. Things of other kinds never make it ambiguous.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Kind {
     Task,
     Party,

@@ -2,12 +2,15 @@
 
 use std::fmt::Write as _;
 
-use flowproof_model::{Element, Preset, Workflow};
+use flowproof_model::{Preset, Workflow};
 use hashbrown::HashSet;
 
 use super::directory::{Directory, Kind, Target};
 use super::{DECLASSIFY, collapse};
 use crate::names::quoted;
+
+/// What a name in `[tasks]` may stand for.
+const LABELLED: &[Kind] = &[Kind::Task, Kind::Party];
 
 /// A commented policy file that lists the names in `workflow`, the model called `model_name`.
 ///
@@ -15,21 +18,27 @@ use crate::names::quoted;
 pub fn starter(workflow: &Workflow, model_name: &str) -> String {
     let directory = Directory::new(workflow);
     let mut seen = HashSet::new();
-    let mut new_key =
-        |target, element| key(&directory, target, element).filter(|(key, _)| seen.insert(key.clone()));
-    let [mut parties, mut labels, mut costs] = [const { String::new() }; 3];
-    for (id, party) in workflow.parties.entries() {
-        if let Some((key, remark)) = new_key(Target::Party(id), &workflow.elements[party.element]) {
-            let _ = writeln!(parties, "# {key} = \"low\"{remark}");
+    let mut new_key = |target, kinds: &[Kind]| {
+        key(&directory, target, kinds).filter(|(key, _)| seen.insert((key.clone(), kinds[0])))
+    };
+    let [mut parties, mut labels, mut costs, mut clearances, mut items] = [const { String::new() }; 5];
+    let mut add = |lines: &mut String, target, kinds| {
+        if let Some((key, remark)) = new_key(target, kinds) {
+            let _ = writeln!(lines, "# {key} = \"low\"{remark}");
         }
+    };
+    for party in workflow.parties.ids() {
+        add(&mut parties, Target::Party(party), LABELLED);
+        add(&mut clearances, Target::Party(party), &[Kind::Party]);
     }
+    workflow.diagram.items.ids().for_each(|item| add(&mut items, Target::Item(item), &[Kind::Item]));
     for (id, task) in workflow.tasks.entries() {
         let level = match task.preset {
             Some(Preset::High) => "high",
             Some(Preset::Declassify) => DECLASSIFY,
             Some(Preset::Low) | None => "low",
         };
-        if let Some((key, remark)) = new_key(Target::Task(id), workflow.task_element(id)) {
+        if let Some((key, remark)) = new_key(Target::Task(id), LABELLED) {
             let _ = writeln!(labels, "# {key} = \"{level}\"{remark}");
             let _ = writeln!(costs, "# {key} = 1{remark}");
         }
@@ -52,16 +61,53 @@ pub fn starter(workflow: &Workflow, model_name: &str) -> String {
 {labels}
 ## What it costs to keep a task in house instead of outsourcing it. A task that is left out costs 1.
 [costs]
-{costs}"#,
+{costs}
+## The level that each party is cleared for. A party that is left out has its pool's, else the lowest.
+[clearances]
+{clearances}
+## The level of each data item. An item that is left out carries whatever flows into it.
+[data]
+{items}
+## Further sections, to be filled in with the names above:
+##
+## [[secret]]     # nobody in `from` can tell whether `task` takes place
+## task = "A task"
+## from = ["A party"]
+##
+## [[resource]]   # one case cannot notice another through it
+## name = "Record"
+## acquire = "A task"
+## release = "Another task"
+##
+## [[separate]]   # no party performs both; with [[bind]], one party does
+## tasks = ["A task", "Another task"]
+##
+## [[wall]]       # nobody learns both
+## data = ["An item", "Another item"]
+##
+## [readers]      # who may learn an item
+## "An item" = ["A party"]
+##
+## [durations]
+## "A task" = "1h..2d"
+##
+## [[deadline]]   # from the start of a case to its end
+## within = "5d"
+##
+## [performers]   # where the model has no lanes
+## "A party" = ["A task"]
+##
+## [access]       # where the model does not show its data
+## "A task" = {{ reads = ["An item"], writes = ["Another item"] }}
+"#,
         quoted(model_name)
     )
 }
 
-/// The label of `element` as a key. Where that is ambiguous, its id, with the label as a remark.
-fn key(directory: &Directory<'_>, target: Target, element: &Element) -> Option<(String, String)> {
-    let leads_there = |name: &str| {
-        directory.lookup(name, &[Kind::Task, Kind::Party]).is_some_and(|found| found.contains(&target))
-    };
+/// The label of `target` as a key. Where that is ambiguous, its id, with the label as a remark.
+fn key(directory: &Directory<'_>, target: Target, kinds: &[Kind]) -> Option<(String, String)> {
+    let element = &directory.workflow.elements[directory.element(target)];
+    let leads_there = |name: &str| directory.lookup(name, kinds).is_some_and(|found| found.contains(&target));
     let label = collapse(element.label());
     if leads_there(&label) {
         return Some((toml_string(&label), String::new()));
