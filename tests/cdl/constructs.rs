@@ -87,6 +87,17 @@ fn a_proper_end_is_no_deadlock_and_an_endless_wait_is_one() {
 }
 
 #[test]
+fn a_query_means_every_copy_of_a_task_and_can_name_a_dead_one() {
+    let (part, call) =
+        (tag("choreography", r#"name="Part""#, &[&message("a")]), r#"<perform choreographyName="Part"/>"#);
+    let dead = unit(r#"guard="false()""#, &[&message("dead")]);
+    let automata = &mut automata(&package(&[&part, call, &assign("A", "x", "1"), call, &dead].concat()));
+    for query in ["E<> B.a && A_x == UNSET", "E<> B.a && A_x == 1", "A[] not A.dead && not B.dead"] {
+        assert!(holds(automata, query), "{query}");
+    }
+}
+
+#[test]
 fn a_choice_that_somebody_cannot_observe_is_reported() {
     let notes = |inside: &str| process(&package(inside)).workflow().assumptions.join(" ");
     let [a, b, c] = [("a", "AB"), ("b", "BC"), ("c", "CA")].map(|(name, way)| interaction(name, way, &[]));

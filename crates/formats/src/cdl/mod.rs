@@ -11,6 +11,7 @@ mod read;
 mod store;
 mod term;
 mod tree;
+mod walk;
 mod workflow;
 
 use flowproof_model::{Diagnostic, Element, Timing, Workflow};
@@ -31,7 +32,7 @@ pub fn read(source: &Source) -> Result<Workflow> {
     workflow::translate(&tree, &store, &Flow::new(&tree, &store)?, assumptions(&tree, &store))
 }
 
-/// Reads a choreography as a network of timed automata. `timing` speaks of the elements of [`read`]'s workflow.
+/// Reads a choreography as a network of timed automata. `timing` speaks of the elements of [`read()`]'s workflow.
 pub fn automata(source: &Source, timing: &Timing) -> Result<Model> {
     let tree = read::choreography(source.xml()?.root())?;
     let translate = |tracked| {

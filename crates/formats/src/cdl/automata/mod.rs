@@ -7,7 +7,7 @@ mod data;
 mod moves;
 mod role;
 
-use flowproof_model::{Diagnostic, Duration, ElementId, Interval, Schedule, Timing};
+use flowproof_model::{Diagnostic, Duration, ElementId, Interval, Schedule, TaskId, Timing};
 use flowproof_net::{Id, IdVec};
 use flowproof_timed::model::{BinaryOp, ChannelKind, Expr, Network, Storage, Type, Variable, VariableId};
 use hashbrown::{HashMap, HashSet};
@@ -45,7 +45,12 @@ impl Globals {
     }
 
     fn constant(&mut self, name: &str, value: i32) -> Expr {
-        Expr::Read(self.declare(name, Type::Int(value, value), Storage::Constant, vec![value]).into())
+        let ty = if i16::try_from(value).is_ok() {
+            Type::Int(-32768, 32767)
+        } else {
+            Type::Int(value.min(0), value.max(0))
+        };
+        Expr::Read(self.declare(name, ty, Storage::Constant, vec![value]).into())
     }
 }
 
@@ -62,6 +67,8 @@ struct Translator<'c> {
     units: Vec<(Duration, Expr)>,
     /// The nodes at which some edge is always possible at once.
     urgent: HashSet<NodeId>,
+    /// The tasks that nothing leads to.
+    impossible: Vec<TaskId>,
     channels: IdVec<EdgeId, Option<VariableId>>,
     /// Whether each thread that is waited for is under way.
     busy: HashMap<ThreadId, VariableId>,
@@ -85,9 +92,22 @@ pub fn translate(tree: &Choreography, store: &Store<'_>, flow: &Flow, timing: &T
         views.iter().map(|view| globals.taken.fresh(identifier(&name(tree, flow, view)), &[])).collect();
     let mut data = Data::new(tree, store, &mut globals);
     flow.edges.iter().for_each(|edge| data.prepare(&edge.cases, &mut globals));
+    let impossible = impossible_tasks(tree, flow);
     let (urgent, channels, busy) = (HashSet::new(), IdVec::new(), HashMap::new());
-    let mut translator =
-        Translator { tree, flow, moves, globals, data, delays, tick, units, urgent, channels, busy };
+    let mut translator = Translator {
+        tree,
+        flow,
+        moves,
+        globals,
+        data,
+        delays,
+        tick,
+        units,
+        urgent,
+        impossible,
+        channels,
+        busy,
+    };
     translator.find_urgent_nodes();
     translator.declare_channels(&views);
     let mut size = 0;
@@ -132,6 +152,14 @@ fn open_timers(tree: &Choreography, flow: &Flow, delays: &IdVec<EdgeId, Interval
     warnings.sort_by_key(|warning| warning.position);
     warnings.dedup();
     warnings
+}
+
+fn impossible_tasks(tree: &Choreography, flow: &Flow) -> Vec<TaskId> {
+    let originals = tree.originals();
+    let task_of =
+        |edge: &Edge| if let Trigger::Task(task) = edge.trigger { Some(originals[task]) } else { None };
+    let possible: HashSet<_> = flow.edges.iter().filter_map(task_of).collect();
+    tree.tasks.ids().filter(|&task| originals[task] == task && !possible.contains(&task)).collect()
 }
 
 /// A participant's name where that is clear, and else the role's.

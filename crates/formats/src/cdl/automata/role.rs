@@ -66,6 +66,9 @@ impl Translator<'_> {
         for task in tasks {
             automaton.landmark(task);
         }
+        if is_main {
+            automaton.add_impossible_tasks();
+        }
         while let Some(node) = automaton.pending.pop_front() {
             for (edge, to) in automaton.translator.moves.next(view, node).0 {
                 automaton.follow(node, edge, to);
@@ -168,6 +171,16 @@ impl Automaton<'_, '_> {
             self.landmarks.insert(key.clone(), Landmark { location, visits: Vec::new() });
         }
         self.landmarks.get_mut(&key)
+    }
+
+    /// A location that nothing leads to for each of its tasks that no edge does, so that a query can ask about it.
+    fn add_impossible_tasks(&mut self) {
+        let (tree, role) = (self.translator.tree, self.view.role);
+        for task in self.translator.impossible.clone().into_iter().map(|task| &tree.tasks[task]) {
+            if task.role == role || task.message.as_ref().is_some_and(|message| message.receiver == role) {
+                self.location(&tree.elements[task.element].id, Urgency::Committed);
+            }
+        }
     }
 
     /// Where a landmark has several ways out, a variable remembers which belongs to the way in.

@@ -2,6 +2,7 @@
 
 mod activity;
 mod expression;
+mod finalize;
 mod interaction;
 mod package;
 mod perform;

@@ -9,6 +9,8 @@ use crate::cdl::tree::{ConditionId, Reference, WriteId};
 
 /// The most cases that one step may have.
 pub const MAX_CASES: usize = 20_000;
+/// The most cells that one case may test. They have far more combinations than that.
+const MAX_TESTS: usize = 64;
 
 /// One way for a step to happen. Values are given by their position in the cell, and cells in order.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -59,6 +61,7 @@ impl Store<'_> {
                     let variant = opens.iter().map(|open| open.1).collect();
                     found.push((Case { tests, sets: Vec::new(), variant }, result));
                 }
+                Err(Need::Cell(_)) if tests.len() == MAX_TESTS => return None,
                 Err(Need::Cell(cell)) => {
                     let values = (0..self.cells[cell].values.len()).rev();
                     pending
