@@ -81,19 +81,29 @@ fn channel(
     let awaited = receivers.iter().filter(|part| broadcast && !part.participant.weak);
     let awaited = awaited.map(|part| enabled(network, part));
     let ready = Condition::all(absent.iter().map(|part| enabled(network, part).negated()).chain(awaited));
-    let mut add = |part: &Part<'_>, action: Action, ready: &Condition| {
-        for &id in part.edges {
-            let edge = network.edge(id);
-            let guard = Condition::all([edge.guard.clone(), ready.clone()]);
-            out.processes[id.process.index()].edges.push(Edge {
-                guard,
-                action: action.clone(),
-                ..edge.clone()
-            });
-        }
+    let mut add = |id: EdgeId, action: Action, guard: Condition| {
+        out.processes[id.process.index()].edges.push(Edge { guard, action, ..network.edge(id).clone() });
     };
-    add(sender, Action::Send(channel.into()), &ready);
-    receivers.iter().for_each(|part| add(part, Action::Receive(channel.into()), &Condition::TRUE));
+    for &id in sender.edges {
+        add(
+            id,
+            Action::Send(channel.into()),
+            Condition::all([network.edge(id).guard.clone(), ready.clone()]),
+        );
+    }
+    for part in receivers {
+        let mut choices: HashMap<_, usize> = HashMap::new();
+        part.edges.iter().for_each(|&id| *choices.entry(network.edge(id).source).or_default() += 1);
+        for (&id, edge) in part.edges.iter().map(|id| (id, network.edge(*id))) {
+            // The sender has tested this guard, and on a receiver its clocks would split zones.
+            let is_tested = broadcast && !part.participant.weak && choices[&edge.source] == 1;
+            add(
+                id,
+                Action::Receive(channel.into()),
+                if is_tested { Condition::TRUE } else { edge.guard.clone() },
+            );
+        }
+    }
     Ok(())
 }
 
