@@ -23,6 +23,7 @@
 
 mod error;
 mod input;
+mod log;
 mod process;
 pub mod report;
 pub mod timed;
@@ -32,8 +33,10 @@ pub use flowproof_analysis::triples::Activity;
 pub use flowproof_analysis::{Aspect, AssessOptions, Assessment, Check, assessment};
 pub use flowproof_budget::{Budget, Limits, Progress};
 pub use flowproof_formats::bpmn::Library;
+pub use flowproof_formats::log::{DateOrder, Field, Options as ReadOptions};
 pub use flowproof_formats::{Format, Source};
 pub use flowproof_model as model;
 pub use flowproof_net as net;
-pub use input::{is_model, open};
+pub use input::{Input, is_model, open};
+pub use log::{Log, LogOptions};
 pub use process::{PolicySource, Process, Target};

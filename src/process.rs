@@ -65,7 +65,8 @@ impl PolicySource {
 
     /// Where the policy of the model at `model` is looked for: `NAME.flowproof.toml` beside `NAME.bpmn`.
     pub fn path_beside(model: &Path) -> PathBuf {
-        model.with_extension("flowproof.toml")
+        let is_packed = model.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"));
+        if is_packed { model.with_extension("") } else { model.to_owned() }.with_extension("flowproof.toml")
     }
 
     /// The policy beside the model at `model`, or the empty policy if there is none.

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use flowproof::{Budget, Error, Format, Library, Limits, Target, report};
 
+use super::log_options::LogArgs;
 use super::options::PolicyOptions;
 use super::output::Sink;
 use super::processes::DEFAULT_TIME;
@@ -11,7 +12,7 @@ use super::status::Status;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The model, or - for standard input
+    /// The model or event log, or - for standard input
     model: PathBuf,
     /// The file to write. Its extension picks the format: .pnml, .lola, .dot, .xml (UPPAAL) or .tck
     #[arg(short, long, value_name = "OUT")]
@@ -27,6 +28,8 @@ pub struct Args {
     propagation: bool,
     #[command(flatten)]
     policy: PolicyOptions,
+    #[command(flatten)]
+    log: LogArgs,
 }
 
 pub fn run(args: &Args) -> Result<Status, Error> {
@@ -34,7 +37,7 @@ pub fn run(args: &Args) -> Result<Status, Error> {
     let mut inputs = args.policy.inputs(std::slice::from_ref(&args.model));
     inputs.push(flowproof::timed::queries_beside(&args.model));
     let sink = Sink::new(Some(&args.output), inputs.iter().map(PathBuf::as_path))?;
-    let source = flowproof::open(&args.model)?;
+    let source = args.log.open(&args.model)?;
     let text = match source.format() {
         Format::Uppaal | Format::Xta | Format::Tck if args.ifnet || args.propagation => {
             return Err(Error::about(
@@ -48,7 +51,7 @@ pub fn run(args: &Args) -> Result<Status, Error> {
         Format::Cdl if matches!(target, Target::Uppaal | Target::Tck) && !args.ifnet && !args.propagation => {
             flowproof::timed::convert(args.policy.automata(&args.model, &source)?, target)?
         }
-        Format::Pnml | Format::Lola | Format::Bpmn | Format::Bpel | Format::Cdl => {
+        _ => {
             let process = args.policy.load()?.apply(&args.model, &source, &Library::default())?;
             match target {
                 Target::Dot if args.propagation => {

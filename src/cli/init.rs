@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use flowproof::{Error, Library, PolicySource, Process};
 
+use super::log_options::LogArgs;
 use super::output::{Sink, tell};
 use super::status::Status;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The model, or - for standard input
+    /// The model or event log, or - for standard input
     model: PathBuf,
     /// The file to write, or - for standard output [default: NAME.flowproof.toml beside the model]
     #[arg(short, long, value_name = "FILE")]
@@ -17,6 +18,8 @@ pub struct Args {
     /// Replace the file if it exists
     #[arg(long)]
     force: bool,
+    #[command(flatten)]
+    log: LogArgs,
 }
 
 pub fn run(args: &Args) -> Result<Status, Error> {
@@ -27,7 +30,7 @@ pub fn run(args: &Args) -> Result<Status, Error> {
     if let Some(path) = path.as_ref().filter(|path| !args.force && path.is_file()) {
         return Err(Error::about(path.display(), "this policy exists already; --force replaces it"));
     }
-    let source = flowproof::open(&args.model)?;
+    let source = args.log.open(&args.model)?;
     sink.finish(
         &Process::new(&source, &Library::default(), &PolicySource::default(), &[])?.starter_policy(),
     )?;

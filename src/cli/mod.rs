@@ -6,6 +6,7 @@ mod check;
 mod convert;
 mod init;
 mod inputs;
+mod log_options;
 mod options;
 mod output;
 mod processes;

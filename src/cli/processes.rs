@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use flowproof::{Budget, Error, Process};
+use flowproof::{Budget, Error, Input, Process};
 
 use super::batch::{self, Answer};
 use super::inputs;
+use super::log_options::LogArgs;
 use super::options::{PolicyOptions, RunOptions};
 use super::status::Status;
 
@@ -15,13 +16,15 @@ pub const DEFAULT_TIME: Duration = Duration::from_secs(60);
 
 #[derive(clap::Args)]
 pub struct Processes {
-    /// Models, folders of models, or - for standard input
+    /// Models, folders of models, event logs, or - for standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
     pub policy: PolicyOptions,
     #[command(flatten)]
     pub run: RunOptions,
+    #[command(flatten)]
+    log: LogArgs,
 }
 
 impl Processes {
@@ -39,7 +42,8 @@ impl Processes {
         let inputs = self.policy.inputs(models);
         let inputs: Vec<_> = inputs.iter().map(PathBuf::as_path).collect();
         batch::run(models, &inputs, &self.run, limits, |path, budget| {
-            let process = policies.apply(path, &flowproof::open(path)?, &library)?;
+            let source = Input::open(path)?.into_model(&self.log.options(), budget)?;
+            let process = policies.apply(path, &source, &library)?;
             job(&process, budget)
         })
     }

@@ -10,19 +10,12 @@ const READS: &str =
     "flowproof reads PNML, LoLA, BPMN 2.0, WS-BPEL, WS-CDL, UPPAAL (.xml, .xta) and TChecker files";
 const START: Position = Position { line: 1, column: 1 };
 
-/// Refuses what can be told without decoding it: archives, and logs that need not be UTF-8.
-pub(crate) fn refuse_by_signature(name: &str, bytes: &[u8]) -> Result<(), ReadError> {
-    let name = name.to_ascii_lowercase();
-    let is_gzip = bytes.starts_with(b"\x1F\x8B");
-    if is_gzip && [".xes.gz", ".mxml.gz", ".csv.gz"].iter().any(|log| name.ends_with(log)) {
-        Err(unsupported("a compressed event log"))
-    } else if is_gzip || bytes.starts_with(b"PK\x03\x04") {
-        Err(Diagnostic::at(START, "this is a compressed archive").with_help("unpack it first").into())
-    } else if name.ends_with(".csv") && !bytes.is_empty() && !bytes.starts_with(b"<") {
-        Err(unsupported("an event log in CSV"))
-    } else {
-        Ok(())
+/// Refuses archives, which can be told without decoding them.
+pub(crate) fn refuse_by_signature(bytes: &[u8]) -> Result<(), Diagnostic> {
+    if bytes.starts_with(b"\x1F\x8B") || bytes.starts_with(b"PK\x03\x04") {
+        return Err(Diagnostic::at(START, "this is a compressed archive").with_help("unpack it first"));
     }
+    Ok(())
 }
 
 /// The format of `text`, which comes from the file called `name`.
@@ -80,8 +73,9 @@ fn by_root(text: &str) -> Result<Format, ReadError> {
         }
         "Package" | "XMI" if text.contains("org.pi4soa") => return Err(crate::cdl::refuse_pi4soa(text)),
         "Package" => "an XPDL package",
-        "log" => "an event log in XES",
-        "WorkflowLog" => "an event log in MXML",
+        "log" | "WorkflowLog" => {
+            return Err(Diagnostic::at(START, "this is an event log, and a model is wanted here").into());
+        }
         "labeling" | "analysisContext" | "analysiscontext" | "processContext" => "a side file of an IF-net",
         "specificationSet" => "a YAWL specification",
         "workspaceElements" => "a coloured net from CPN Tools",

@@ -5,6 +5,7 @@ pub mod bpmn;
 pub mod cdl;
 mod detect;
 pub mod dot;
+pub mod log;
 pub mod lola;
 mod names;
 mod plain;
@@ -46,6 +47,7 @@ pub fn read_workflow(source: &Source, library: &bpmn::Library<'_>) -> Result<Wor
         Format::Bpmn => bpmn::read(source, library),
         Format::Bpel => bpel::read(source),
         Format::Cdl => cdl::read(source),
+        Format::Log => Ok(source.mined.as_deref().cloned().expect("only `Source::mined` gives this format")),
         Format::Uppaal | Format::Xta | Format::Tck => Err(ReadError::Unsupported(
             Diagnostic::new("this is a network of timed automata, not a process")
                 .with_help("`flowproof verify` answers queries about it"),

@@ -1,6 +1,6 @@
 //! An input's text and its format.
 
-use flowproof_model::Diagnostic;
+use flowproof_model::{Diagnostic, Workflow};
 
 use crate::{ReadError, detect, text, xml};
 
@@ -20,6 +20,8 @@ pub enum Format {
     Bpel,
     /// A choreography in WS-CDL.
     Cdl,
+    /// An event log, as the workflow that was mined from it.
+    Log,
     /// Timed automata in UPPAAL's XML.
     Uppaal,
     /// Timed automata in UPPAAL's text format.
@@ -41,6 +43,8 @@ pub struct Source {
     name: String,
     format: Format,
     text: String,
+    /// A log has this in place of its text.
+    pub(crate) mined: Option<Box<Workflow>>,
 }
 
 impl Source {
@@ -50,9 +54,14 @@ impl Source {
             let limit = MAX_INPUT_BYTES >> 20;
             return Err(Diagnostic::new(format!("the file is larger than the limit of {limit} MiB")).into());
         }
-        detect::refuse_by_signature(name, &bytes)?;
+        detect::refuse_by_signature(&bytes)?;
         let text = text::decode(bytes)?;
-        Ok(Self { name: name.to_owned(), format: detect::format(name, &text)?, text })
+        Ok(Self { name: name.to_owned(), format: detect::format(name, &text)?, text, mined: None })
+    }
+
+    /// Stands for the log called `name`, from which `workflow` was mined.
+    pub fn mined(name: &str, workflow: Workflow) -> Self {
+        Self { name: name.to_owned(), format: Format::Log, text: String::new(), mined: Some(Box::new(workflow)) }
     }
 
     /// The file's name as the user gave it.

@@ -62,12 +62,7 @@ impl<'a> Locator<'a> {
 ///
 /// The mark is dropped, and a carriage return that ends a line on its own becomes a line feed.
 pub(crate) fn decode(mut bytes: Vec<u8>) -> Result<String, Diagnostic> {
-    let (encoding, mark) = match quick_xml::encoding::detect_encoding(&bytes) {
-        Some(found) if found.bom_len() > 0 || found.encoding() != UTF_8 => {
-            (found.encoding(), found.bom_len())
-        }
-        _ => (declared_encoding(&bytes)?, 0),
-    };
+    let (encoding, mark) = encoding(&bytes)?;
     bytes.drain(..mark);
     let text = if encoding == UTF_8 {
         String::from_utf8(bytes).or_else(|error| transcode(error.as_bytes(), UTF_8))?
@@ -79,6 +74,16 @@ pub(crate) fn decode(mut bytes: Vec<u8>) -> Result<String, Diagnostic> {
         return Ok(text.replace("\r\n", "\n").replace('\r', "\n"));
     }
     Ok(text)
+}
+
+/// The encoding of a file that begins with `bytes`, and the length of its byte order mark.
+pub(crate) fn encoding(bytes: &[u8]) -> Result<(&'static Encoding, usize), Diagnostic> {
+    Ok(match quick_xml::encoding::detect_encoding(bytes) {
+        Some(found) if found.bom_len() > 0 || found.encoding() != UTF_8 => {
+            (found.encoding(), found.bom_len())
+        }
+        _ => (declared_encoding(bytes)?, 0),
+    })
 }
 
 fn declared_encoding(bytes: &[u8]) -> Result<&'static Encoding, Diagnostic> {

@@ -3,6 +3,7 @@
 mod diagnostic;
 mod finding;
 mod lattice;
+pub mod log;
 mod policy;
 mod time;
 mod workflow;

@@ -53,7 +53,8 @@ fn draw_transition(workflow: &Workflow, policy: &Policy, t: TransitionId, out: &
     write!(out, "  t{} [shape=box, ", t.index())?;
     let Some(task) = transition.task else {
         let name = transition.element.and_then(|element| workflow.elements[element].name.as_deref());
-        let name = quote(&wrap(name.unwrap_or("")));
+        let share = workflow.diagram.observed.probability(t).map(|share| format!("{:.1}%", 100.0 * share));
+        let name = quote(&wrap(name.or(share.as_deref()).unwrap_or("")));
         return writeln!(
             out,
             "style=filled, fillcolor=black, width=0.12, fontsize=9, label=\"\", xlabel={name}];"
@@ -62,6 +63,9 @@ fn draw_transition(workflow: &Workflow, policy: &Policy, t: TransitionId, out: &
     let mut text = wrap(workflow.task_element(task).label());
     if let Some(party) = workflow.tasks[task].party {
         write!(text, "\n({})", wrap(workflow.elements[workflow.parties[party].element].label()))?;
+    }
+    if let Some(duration) = workflow.diagram.observed.duration(workflow.tasks[task].element) {
+        write!(text, "\n{duration}")?;
     }
     // The label is spelled out as well, for those who cannot tell the colours apart.
     let (label, style) = match policy.labels[task] {

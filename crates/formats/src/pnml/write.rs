@@ -94,6 +94,13 @@ fn nodes(export: &Export<'_>, out: &mut String) -> fmt::Result {
         if transition.task.is_none() {
             writeln!(out, r#"        <toolspecific tool="ProM" version="6.4" activity="{INVISIBLE}"/>"#)?;
         }
+        if let Some(share) = workflow.diagram.observed.probability(t) {
+            writeln!(out, r#"        <toolspecific tool="StochasticPetriNet" version="0.2">"#)?;
+            writeln!(out, r#"          <property key="distributionType">IMMEDIATE</property>"#)?;
+            writeln!(out, r#"          <property key="invisible">true</property>"#)?;
+            writeln!(out, r#"          <property key="weight">{share}</property>"#)?;
+            writeln!(out, "        </toolspecific>")?;
+        }
         writeln!(out, "      </transition>")?;
     }
     Ok(())

@@ -2,7 +2,7 @@
 
 use flowproof_net::{IdVec, PlaceId, TransitionId, id_type};
 
-use super::{ElementId, PartyId};
+use super::{ElementId, Observed, PartyId};
 
 id_type!(
     /// A [`DataItem`] of a workflow.
@@ -30,6 +30,8 @@ pub struct Diagram {
     pub itemised: Vec<ElementId>,
     /// Where each item that those steps write gets its value from.
     pub transfers: Vec<Transfer>,
+    /// What the log showed, if the workflow was mined from one.
+    pub observed: Observed,
     /// The events that wait for a time.
     pub timers: Vec<Timer>,
     /// The transitions that take a branch, each with that branch's sequence flow, sorted. A branch is a flow
@@ -107,7 +109,7 @@ pub struct Transfer {
 }
 
 /// The ways to use a data item.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum AccessMode {
     /// Its value is read.
     Read,

@@ -2,12 +2,14 @@
 
 mod diagram;
 mod element;
+mod observed;
 mod tempo;
 
 use flowproof_net::{Id, IdVec, Marking, Net, PlaceId, TransitionId, id_type};
 
 pub use diagram::{Access, AccessMode, DataItem, Diagram, Flow, Hint, ItemId, Schedule, Timer, Transfer};
 pub use element::{Element, ElementId, ElementKind};
+pub use observed::{Frequency, Observed};
 pub use tempo::Tempo;
 
 id_type!(
