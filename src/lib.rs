@@ -21,6 +21,7 @@
 //! # Ok::<(), flowproof::Error>(())
 //! ```
 
+pub mod audit;
 mod error;
 mod input;
 mod log;

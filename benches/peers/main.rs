@@ -1,8 +1,9 @@
 //! Times flowproof beside the peers that are on PATH.
 //!
-//! `cargo bench --bench peers -- [nets|timed|bpmn]... [--shared DIR]`
+//! `cargo bench --bench peers -- [nets|timed|bpmn|logs]... [--shared DIR]`
 
 mod bpmn;
+mod logs;
 mod measure;
 mod nets;
 mod timed;
@@ -32,6 +33,8 @@ enum Suite {
     Timed,
     /// BPMN
     Bpmn,
+    /// Event logs, beside pm4py
+    Logs,
 }
 
 fn main() {
@@ -53,6 +56,7 @@ fn main() {
             Suite::Nets => nets::run(&shared),
             Suite::Timed => timed::run(&shared),
             Suite::Bpmn => bpmn::run(&shared),
+            Suite::Logs => logs::run(),
         }
     }
 }

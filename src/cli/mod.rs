@@ -1,6 +1,7 @@
 //! The command line: a module per command, over shared options, batches and output.
 
 mod assess;
+mod audit;
 mod batch;
 mod check;
 mod convert;
@@ -34,6 +35,8 @@ enum Command {
     Assess(assess::Args),
     /// Do these UPPAAL-style queries hold of a network of timed automata?
     Verify(verify::Args),
+    /// What leaked in the runs that an event log records?
+    Audit(audit::Args),
     /// Write the same model in another format
     Convert(convert::Args),
     /// Write a commented starter policy that lists the model's own names
@@ -46,6 +49,7 @@ pub fn run() -> Status {
         Command::Check(args) => check::run(&args),
         Command::Assess(args) => assess::run(&args),
         Command::Verify(args) => verify::run(&args),
+        Command::Audit(args) => audit::run(&args),
         Command::Convert(args) => convert::run(&args),
         Command::Init(args) => init::run(&args),
     };

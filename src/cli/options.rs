@@ -19,10 +19,10 @@ pub enum ReportFormat {
 
 /// How results are written, and what may be spent on them.
 #[derive(Args)]
-pub struct RunOptions {
+pub struct RunOptions<Format: ValueEnum + Send + Sync + 'static = ReportFormat> {
     /// The form of the results
     #[arg(long, value_enum, default_value = "text")]
-    pub format: ReportFormat,
+    pub format: Format,
     /// Write the results to this file
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
@@ -37,7 +37,7 @@ pub struct RunOptions {
     max_memory: usize,
 }
 
-impl RunOptions {
+impl<Format: ValueEnum + Send + Sync> RunOptions<Format> {
     /// The limits for one model. `default_time` applies without `--timeout`.
     pub fn limits(&self, default_time: Option<Duration>) -> Limits {
         Limits { time: self.timeout.or(default_time), memory: Some(self.max_memory) }
@@ -90,17 +90,24 @@ impl PolicyOptions {
         }
     }
 
-    /// Reads the named policy file, once for all models.
-    pub fn load(&self) -> Result<Policies, Error> {
+    /// What `--high`, `--low` and `--declassify` add to `[tasks]`.
+    pub fn labels(&self) -> Vec<(String, Preset)> {
         let flags =
             [(&self.high, Preset::High), (&self.low, Preset::Low), (&self.declassify, Preset::Declassify)];
-        let labels =
-            flags.into_iter().flat_map(|(names, label)| names.iter().map(move |name| (name.clone(), label)));
-        let files = self.policy.iter().map(PolicySource::open);
-        Ok(Policies {
-            named: files.reduce(|all, next| all?.and(next?)).transpose()?,
-            labels: labels.collect(),
-        })
+        flags
+            .into_iter()
+            .flat_map(|(names, label)| names.iter().map(move |name| (name.clone(), label)))
+            .collect()
+    }
+
+    /// Reads the named policy file, once for all models.
+    pub fn load(&self) -> Result<Policies, Error> {
+        Ok(Policies { named: self.named()?, labels: self.labels() })
+    }
+
+    /// The policy that `--policy` names, if it is given.
+    pub fn named(&self) -> Result<Option<PolicySource>, Error> {
+        self.policy.iter().map(PolicySource::open).reduce(|all, next| all?.and(next?)).transpose()
     }
 }
 

@@ -9,6 +9,7 @@ use flowproof::report::verify::{verify_json, verify_text};
 use flowproof::timed::{Automata, Options, Outcome, Question, TraceKind, queries_beside};
 
 use super::batch::{self, Answer};
+use super::log_options::LogArgs;
 use super::options::{PolicyOptions, ReportFormat, RunOptions};
 use super::output::tell;
 use super::status::Status;
@@ -33,6 +34,8 @@ pub struct Args {
     policy: PolicyOptions,
     #[command(flatten)]
     run: RunOptions,
+    #[command(flatten)]
+    log: LogArgs,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -60,7 +63,7 @@ pub fn run(args: &Args) -> Result<Status, Error> {
     let options = Options { count: args.count, trace, ..Options::default() };
     let models = std::slice::from_ref(&args.model);
     batch::run(models, &other_inputs, &args.run, args.run.limits(None), |path, budget| {
-        let mut automata = args.policy.automata(path, &flowproof::open(path)?)?;
+        let mut automata = args.policy.automata(path, &args.log.open(path)?)?;
         let warn = |automata: &Automata, warnings: &[Diagnostic]| {
             warnings.iter().for_each(|warning| tell(&format!("warning: {}\n", automata.located(warning))));
         };

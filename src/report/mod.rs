@@ -2,6 +2,7 @@
 
 mod assess_json;
 mod assess_text;
+mod audit;
 mod check;
 mod diagram;
 mod failure;
@@ -10,6 +11,7 @@ mod finding_interference;
 mod finding_isolation;
 mod finding_json;
 mod finding_text;
+mod html;
 mod page;
 mod propagation;
 pub mod verify;
@@ -20,6 +22,7 @@ use std::borrow::Cow;
 
 pub use assess_json::assess_json;
 pub use assess_text::assess_text;
+pub use audit::{audit_html, audit_json, audit_text};
 pub use check::{check_json, check_text};
 pub use diagram::diagram_dot;
 pub use failure::{failure_json, failure_text};

@@ -61,7 +61,12 @@ impl Source {
 
     /// Stands for the log called `name`, from which `workflow` was mined.
     pub fn mined(name: &str, workflow: Workflow) -> Self {
-        Self { name: name.to_owned(), format: Format::Log, text: String::new(), mined: Some(Box::new(workflow)) }
+        Self {
+            name: name.to_owned(),
+            format: Format::Log,
+            text: String::new(),
+            mined: Some(Box::new(workflow)),
+        }
     }
 
     /// The file's name as the user gave it.

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use flowproof_model::log::*;
 use flowproof_model::{
-    Access, AccessMode, DataItem, Element, ElementId, ElementKind, ItemId, Party, PartyId, Position, Task, TaskId,
-    Workflow,
+    Access, AccessMode, DataItem, Element, ElementId, ElementKind, ItemId, Party, PartyId, Position, Task,
+    TaskId, Workflow,
 };
 use flowproof_net::IdVec;
 use hashbrown::HashMap;
@@ -75,7 +75,14 @@ impl Binding {
     pub fn new(log: &EventLog, workflow: &mut Workflow) -> Self {
         use ElementKind as Kind;
         let is_step = |kind| {
-            matches!(kind, Kind::Task | Kind::StartEvent | Kind::IntermediateEvent | Kind::BoundaryEvent | Kind::EndEvent)
+            matches!(
+                kind,
+                Kind::Task
+                    | Kind::StartEvent
+                    | Kind::IntermediateEvent
+                    | Kind::BoundaryEvent
+                    | Kind::EndEvent
+            )
         };
         let tasks: BTreeSet<_> = workflow.tasks.iter().map(|task| task.element).collect();
         let steps = workflow.elements.entries().filter(|(id, it)| is_step(it.kind) || tasks.contains(id));
@@ -83,7 +90,8 @@ impl Binding {
         let elements = log.activities.iter().map(|name| steps.find(name).to_vec()).collect();
 
         let known = workflow.parties.len();
-        let parties = Directory::new(workflow.parties.ids().map(|party| (party, workflow.party_element(party))));
+        let parties =
+            Directory::new(workflow.parties.ids().map(|party| (party, workflow.party_element(party))));
         let party = |Performer { name, .. }: &Performer| {
             parties.find(name).last().copied().unwrap_or_else(|| {
                 let element = workflow.elements.push(element(name, Kind::Party));
@@ -92,7 +100,8 @@ impl Binding {
         };
         let parties = log.performers.iter().map(party).collect();
 
-        let items = Directory::new(workflow.diagram.items.ids().map(|item| (item, workflow.item_element(item))));
+        let items =
+            Directory::new(workflow.diagram.items.ids().map(|item| (item, workflow.item_element(item))));
         let item = |name| {
             items.find(name).first().copied().unwrap_or_else(|| {
                 let element = workflow.elements.push(element(name, Kind::DataObject));
@@ -102,7 +111,8 @@ impl Binding {
         let items = log.attributes.iter().map(item).collect();
 
         let (is_of_case, assigned, logged) = (IdVec::new(), BTreeSet::new(), BTreeSet::new());
-        let mut binding = Self { elements, parties, items, missing: BTreeSet::new(), is_of_case, assigned, logged };
+        let mut binding =
+            Self { elements, parties, items, missing: BTreeSet::new(), is_of_case, assigned, logged };
         let counts = Counts::of(log);
         binding.nest_parties(log, workflow, known);
         binding.assign_tasks(log, workflow, &counts);
@@ -130,7 +140,8 @@ impl Binding {
     /// A new party lies inside the nearest role or group in which it always acts.
     fn nest_parties(&self, log: &EventLog, workflow: &mut Workflow, known: usize) {
         let kind = |performer: PerformerId| log.performers[performer].kind;
-        let mut around: IdVec<PerformerId, Option<Vec<PerformerId>>> = IdVec::filled(log.performers.len(), None);
+        let mut around: IdVec<PerformerId, Option<Vec<PerformerId>>> =
+            IdVec::filled(log.performers.len(), None);
         for (team, performer) in log.teams.pairs() {
             let team = &log.teams[team];
             around[performer].get_or_insert_with(|| team.to_vec()).retain(|other| team.contains(other));
@@ -148,15 +159,21 @@ impl Binding {
     fn assign_tasks(&mut self, log: &EventLog, workflow: &mut Workflow, counts: &Counts) {
         let mut steps: IdVec<ActivityId, (u64, BTreeMap<PerformerId, u64>)> =
             IdVec::filled(log.activities.len(), Default::default());
-        for (&(activity, team), &count) in counts.teams.iter().filter(|((_, team), _)| !log.teams[*team].is_empty()) {
+        for (&(activity, team), &count) in
+            counts.teams.iter().filter(|((_, team), _)| !log.teams[*team].is_empty())
+        {
             steps[activity].0 += count;
-            log.teams[team].iter().for_each(|&performer| *steps[activity].1.entry(performer).or_default() += count);
+            log.teams[team]
+                .iter()
+                .for_each(|&performer| *steps[activity].1.entry(performer).or_default() += count);
         }
         let mut usual = HashMap::new();
         for (activity, (total, performers)) in steps.entries() {
             let rank = |&(&id, &count): &(&PerformerId, &u64)| (total - count, log.performers[id].kind);
             if let Some((&performer, count)) = performers.iter().min_by_key(rank) {
-                usual.extend(self.elements[activity].iter().map(|&it| (it, (self.parties[performer], count < total))));
+                usual.extend(
+                    self.elements[activity].iter().map(|&it| (it, (self.parties[performer], count < total))),
+                );
             }
         }
         let mut shared = 0;

@@ -64,7 +64,8 @@ impl EventLog {
 
     /// Where the steps of `case` are in [`Self::steps`].
     pub fn range(&self, case: CaseId) -> Range<usize> {
-        let start = case.index().checked_sub(1).map_or(0, |before| self.case_ends[CaseId::from_index(before)]);
+        let start =
+            case.index().checked_sub(1).map_or(0, |before| self.case_ends[CaseId::from_index(before)]);
         start as usize..self.case_ends[case] as usize
     }
 

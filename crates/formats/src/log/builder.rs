@@ -128,7 +128,9 @@ impl<'b> Builder<'b> {
     #[inline]
     pub fn field(&mut self, field: Field, rank: u8, value: &str) -> Result<(), Diagnostic> {
         let is_name = matches!(field, Field::Case | Field::Activity);
-        if rank >= self.draft.ranks[field as usize] || if is_name { value.is_empty() } else { is_missing(value) } {
+        if rank >= self.draft.ranks[field as usize]
+            || if is_name { value.is_empty() } else { is_missing(value) }
+        {
             return Ok(());
         }
         self.draft.ranks[field as usize] = rank;
@@ -178,8 +180,10 @@ impl<'b> Builder<'b> {
     pub fn end_event(&mut self) -> Result<(), ReadError> {
         let Draft { line, case, performers, start, end, phase, instance, .. } = self.draft;
         let advice = "if the activity is under another name, give that with --activity-column";
-        let activity =
-            self.draft.activity.ok_or_else(|| at_line(line, "this event has no activity").with_help(advice))?;
+        let activity = self
+            .draft
+            .activity
+            .ok_or_else(|| at_line(line, "this event has no activity").with_help(advice))?;
         if activity.index() == MAX_ACTIVITIES {
             let message = format!("a log may have {MAX_ACTIVITIES} different activities");
             return Err(at_line(line, message).with_help(advice).into());
@@ -199,7 +203,9 @@ impl<'b> Builder<'b> {
         self.events += 1;
         if self.events.is_multiple_of(POLL_EVERY) {
             self.budget.poll(0, self.cases.bytes()).map_err(|limit| {
-                ReadError::Unsupported(Diagnostic::new(format!("the log was read up to line {line}: {limit}")))
+                ReadError::Unsupported(Diagnostic::new(format!(
+                    "the log was read up to line {line}: {limit}"
+                )))
             })?;
         }
         Ok(())
@@ -241,7 +247,8 @@ impl<'b> Builder<'b> {
         let performer = self.performers.respelled.map(|(id, other)| (&self.performers.names[id], other));
         if let Some((name, other)) = activity.or(performer) {
             let (name, other) = (quoted(&name.text), quoted(&other));
-            self.assumptions.push(format!("Names that differ only in letter case are one, as {name} and {other}."));
+            self.assumptions
+                .push(format!("Names that differ only in letter case are one, as {name} and {other}."));
         }
         self.assumptions.extend(self.cases.assumptions());
         let performers = self.performers.names.into_iter().zip(self.kinds);

@@ -31,7 +31,10 @@ const TRANSITIONS: [(Phase, &[&str]); 4] = [
     (Phase::Complete, &["complete", "completed"]),
     (Phase::Start, &["start", "started"]),
     (Phase::Abort, &["ate_abort", "pi_abort", "abort_activity", "abort_case"]),
-    (Phase::Other, &["schedule", "assign", "reassign", "suspend", "resume", "withdraw", "autoskip", "manualskip"]),
+    (
+        Phase::Other,
+        &["schedule", "assign", "reassign", "suspend", "resume", "withdraw", "autoskip", "manualskip"],
+    ),
 ];
 
 impl Phase {
@@ -256,7 +259,8 @@ impl Cases {
         let (step, detail) = &mut self.events[end];
         (step.start, detail.phase) = (start.end, Phase::Complete);
         if start.team != step.team {
-            step.team = self.teams.take(&mut [&self.teams.rows[start.team], &self.teams.rows[step.team]].concat());
+            step.team =
+                self.teams.take(&mut [&self.teams.rows[start.team], &self.teams.rows[step.team]].concat());
         }
         let (first, second) = (&self.uses.rows[start.uses], &self.uses.rows[step.uses]);
         if !first.is_empty() && start.uses != step.uses {
@@ -273,10 +277,16 @@ impl Cases {
         let Oddities { reordered, passed_over, unfinished, backwards } = self.oddities;
         let notes = [
             (reordered, "Cases whose events are not in order of time are sorted"),
-            (passed_over, "Events that neither start nor complete an activity, such as `schedule`, are no steps"),
+            (
+                passed_over,
+                "Events that neither start nor complete an activity, such as `schedule`, are no steps",
+            ),
             (unfinished, "A start that is never completed is a step at the time of that start"),
             (backwards, "A start time that lies after its end time is left out"),
         ];
-        notes.into_iter().filter(|&(count, _)| count > 0).map(|(count, note)| format!("{note} ({count} in all)."))
+        notes
+            .into_iter()
+            .filter(|&(count, _)| count > 0)
+            .map(|(count, note)| format!("{note} ({count} in all)."))
     }
 }

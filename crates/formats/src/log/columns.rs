@@ -110,7 +110,10 @@ impl Field {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Meaning {
     /// A field. Of several names for one, that of the least rank counts.
-    Field { field: Field, rank: u8 },
+    Field {
+        field: Field,
+        rank: u8,
+    },
     Data,
     Nothing,
 }
@@ -137,7 +140,10 @@ fn letters(name: &str) -> String {
 }
 
 /// Refuses a name in `options` that is not among `names`.
-fn check_named<'n>(options: &Options, names: impl Iterator<Item = &'n str> + Clone) -> Result<(), Diagnostic> {
+fn check_named<'n>(
+    options: &Options,
+    names: impl Iterator<Item = &'n str> + Clone,
+) -> Result<(), Diagnostic> {
     for (field, named) in options.columns.iter().filter(|(_, named)| named != NONE) {
         if !names.clone().any(|name| fold(name) == fold(named)) {
             let message = format!("--{}-column names {}, which the log lacks", field.word(), quoted(named));
@@ -160,7 +166,11 @@ pub(super) fn likeness<'n>(cells: impl Iterator<Item = &'n str>, options: &Optio
 }
 
 /// The meaning of each column of `header`. `sample` is the first row below it.
-pub(super) fn of_table(header: &[&str], sample: &[&str], options: &Options) -> Result<Vec<Meaning>, Diagnostic> {
+pub(super) fn of_table(
+    header: &[&str],
+    sample: &[&str],
+    options: &Options,
+) -> Result<Vec<Meaning>, Diagnostic> {
     check_named(options, header.iter().copied())?;
     let mut meanings: Vec<_> = header.iter().map(|name| meaning(name, options)).collect();
     let cell = |column: usize| sample.get(column).copied().unwrap_or_default();
@@ -259,7 +269,9 @@ impl<'o> Keys<'o> {
         let key = match meaning(name, self.options) {
             Meaning::Field { field: Field::Case, .. } | Meaning::Nothing => Key::Nothing,
             // XES has keys for these, so a looser name, such as "user" or "end date", is data.
-            Meaning::Field { field, rank } if rank <= 1 + u8::from(!matches!(field, Field::Time | Field::Start)) => {
+            Meaning::Field { field, rank }
+                if rank <= 1 + u8::from(!matches!(field, Field::Time | Field::Start)) =>
+            {
                 Key::Field(field, rank)
             }
             Meaning::Field { .. } | Meaning::Data => Key::Data(builder.attribute(name)?),

@@ -10,9 +10,15 @@ use unicode_normalization::UnicodeNormalization;
 /// Shorter names keep their letter case: `a` and `A` are often two activities.
 const SHORTEST_FOLDED: usize = 3;
 
-/// `text` composed, with each run of white space as one space.
+/// Whether `c` is white space, or padding such as a NUL.
+#[inline]
+pub(super) fn is_blank(c: char) -> bool {
+    c <= ' ' || c.is_whitespace()
+}
+
+/// `text` composed, with each run of blanks as one space.
 fn tidy(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ").nfc().collect()
+    text.split(is_blank).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ").nfc().collect()
 }
 
 /// What is compared when letter case and white space do not count.
@@ -43,7 +49,8 @@ impl<I: Id> Names<I> {
     fn add(&mut self, spelling: &str, line: u32) -> I {
         let text = tidy(spelling);
         let key = if text.chars().count() < SHORTEST_FOLDED { text.clone() } else { text.to_lowercase() };
-        let id = *self.by_fold.entry(key).or_insert_with(|| self.names.push(Name { text: text.clone(), line }));
+        let id =
+            *self.by_fold.entry(key).or_insert_with(|| self.names.push(Name { text: text.clone(), line }));
         if self.names[id].text != text {
             self.respelled.get_or_insert((id, text));
         }

@@ -153,14 +153,20 @@ impl<H: Handler> Parser<'_, H> {
         Ok(Some(reader.buffer_position() as usize))
     }
 
-    fn start_tag(&mut self, tag: &BytesStart<'_>, is_empty: bool, here: &mut Here<'_>) -> Result<(), ReadError> {
+    fn start_tag(
+        &mut self,
+        tag: &BytesStart<'_>,
+        is_empty: bool,
+        here: &mut Here<'_>,
+    ) -> Result<(), ReadError> {
         let name = tag.name().0;
         if !name.starts_with(|first: char| first.is_alphabetic() || first == '_') {
             return Err(Diagnostic::new("this < does not begin a tag").with_help("write < as &lt;").into());
         }
         let [mut key, mut value]: [Option<Cow<'_, str>>; 2] = [None, None];
         for attribute in tag.attributes().with_checks(false) {
-            let attribute = attribute.map_err(|_| fault("an attribute here is not written as name=\"value\""))?;
+            let attribute =
+                attribute.map_err(|_| fault("an attribute here is not written as name=\"value\""))?;
             let slot = match attribute.key.0 {
                 "key" => &mut key,
                 "name" | "id" if key.is_none() => &mut key,
@@ -169,11 +175,22 @@ impl<H: Handler> Parser<'_, H> {
             };
             *slot = Some(attribute.normalized_value(XmlVersion::Implicit1_0).map_err(|_| bad_reference())?);
         }
-        self.open(name, &Tag { name: local(name), key: key.as_deref(), value: value.as_deref() }, is_empty, here)
+        self.open(
+            name,
+            &Tag { name: local(name), key: key.as_deref(), value: value.as_deref() },
+            is_empty,
+            here,
+        )
     }
 
     #[inline]
-    fn open(&mut self, name: &str, tag: &Tag<'_>, is_empty: bool, here: &mut Here<'_>) -> Result<(), ReadError> {
+    fn open(
+        &mut self,
+        name: &str,
+        tag: &Tag<'_>,
+        is_empty: bool,
+        here: &mut Here<'_>,
+    ) -> Result<(), ReadError> {
         let depth = self.starts.len();
         if depth == 0 && std::mem::replace(&mut self.has_root, true) {
             return Err(fault(format!("<{name}> is a second root element; a file holds one")));
@@ -222,5 +239,7 @@ pub(super) fn fault(message: impl Into<String>) -> ReadError {
 }
 
 fn bad_reference() -> ReadError {
-    Diagnostic::new("an & here does not begin one of XML's own references").with_help("write & as &amp;").into()
+    Diagnostic::new("an & here does not begin one of XML's own references")
+        .with_help("write & as &amp;")
+        .into()
 }

@@ -66,7 +66,8 @@ pub fn is_log(name: &str, head: &[u8], options: &Options) -> bool {
         return root_name(&text).is_some_and(|root| root == xes::ROOT || root == mxml::ROOT);
     }
     let has = |extensions: &[&str]| extensions.iter().any(|extension| name.ends_with(extension));
-    has(&[".csv", ".tsv", ".xes", ".mxml"]) || !has(&[".lola", ".tck", ".xta"]) && table::has_header(&text, options)
+    has(&[".csv", ".tsv", ".xes", ".mxml"])
+        || !has(&[".lola", ".tck", ".xta"]) && table::has_header(&text, options)
 }
 
 /// Reads a log in any format.

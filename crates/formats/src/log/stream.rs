@@ -83,7 +83,8 @@ impl<'r> Stream<'r> {
             return Err(Diagnostic { position, ..failure });
         }
         if self.text.len() > MAX_RECORD_BYTES {
-            let message = format!("what begins here is longer than the limit of {} MiB", MAX_RECORD_BYTES >> 20);
+            let message =
+                format!("what begins here is longer than the limit of {} MiB", MAX_RECORD_BYTES >> 20);
             return Err(Diagnostic::at(start, message));
         }
         if self.has_ended {

@@ -8,6 +8,7 @@ use flowproof_model::log::AttributeId;
 
 use super::builder::{Builder, is_missing};
 use super::columns::{self, Field, Meaning};
+use super::dictionary::is_blank;
 use super::stream::{MAX_RECORD_BYTES, Stream};
 use super::{Options, at_line};
 use crate::ReadError;
@@ -65,7 +66,7 @@ pub(super) fn has_header(text: &str, options: &Options) -> bool {
 /// `text` without the spaces around it, and without quotes that a space has hidden from the parser.
 #[inline]
 fn cell(text: &str) -> &str {
-    let text = text.trim();
+    let text = text.trim_matches(is_blank);
     text.strip_prefix('"').and_then(|inner| inner.strip_suffix('"')).map_or(text, str::trim)
 }
 
@@ -136,7 +137,7 @@ impl Rows<'_> {
             if row.as_slice().strip_suffix('\n').is_some_and(|text| text.ends_with(LAST_ROW)) {
                 return Err(at_line(after - inside, "the file ends too early: a quote is never closed"));
             }
-            if !row.as_slice().trim().is_empty() {
+            if !row.as_slice().chars().all(is_blank) {
                 return Ok(Some((after - inside - 1).max(before)));
             }
         }
@@ -152,7 +153,11 @@ enum Column {
     Nothing,
 }
 
-pub(super) fn read(stream: Stream<'_>, options: &Options, builder: &mut Builder<'_>) -> Result<(), ReadError> {
+pub(super) fn read(
+    stream: Stream<'_>,
+    options: &Options,
+    builder: &mut Builder<'_>,
+) -> Result<(), ReadError> {
     let mut source =
         Source { stream, used: 0, row_bytes: 0, has_ended: false, ends_in_line_break: false, failure: None };
     source.advance()?;
@@ -176,7 +181,9 @@ pub(super) fn read(stream: Stream<'_>, options: &Options, builder: &mut Builder<
     let columns = plan(&names, &row, options, builder)
         .map_err(|error| Diagnostic { position: at_line(header_line, "").position, ..error })?;
     if layout.lines > 0 {
-        builder.assumptions.push(format!("The header is in line {header_line}; what is above it is no event."));
+        builder
+            .assumptions
+            .push(format!("The header is in line {header_line}; what is above it is no event."));
     }
     let needed = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
     let mut ending = Ending::default();
@@ -223,7 +230,8 @@ fn plan(
     builder: &mut Builder<'_>,
 ) -> Result<Vec<Column>, Diagnostic> {
     let meanings = columns::of_table(names, &sample.iter().map(cell).collect::<Vec<_>>(), options)?;
-    let clock = meanings.iter().position(|&meaning| meaning == Meaning::Field { field: Field::Time, rank: 1 });
+    let clock =
+        meanings.iter().position(|&meaning| meaning == Meaning::Field { field: Field::Time, rank: 1 });
     let mut taken = Vec::new();
     let column = |(at, meaning): (usize, &Meaning)| {
         Ok(match *meaning {
@@ -245,7 +253,8 @@ fn plan(
 }
 
 fn check_width(row: &StringRecord, needed: usize, most: usize) -> Result<(), Diagnostic> {
-    if row.len() >= needed && (row.len() <= most || row.iter().skip(most).all(|extra| cell(extra).is_empty())) {
+    if row.len() >= needed && (row.len() <= most || row.iter().skip(most).all(|extra| cell(extra).is_empty()))
+    {
         return Ok(());
     }
     let cells = if row.len() == 1 { "cell" } else { "cells" };
@@ -253,7 +262,8 @@ fn check_width(row: &StringRecord, needed: usize, most: usize) -> Result<(), Dia
         true => "is the file cut off? Otherwise complete or remove the row",
         false => "put a value that holds the delimiter in double quotes",
     };
-    Err(Diagnostic::new(format!("this row has {} {cells}, and the header has {needed}", row.len())).with_help(help))
+    Err(Diagnostic::new(format!("this row has {} {cells}, and the header has {needed}", row.len()))
+        .with_help(help))
 }
 
 fn event(row: &StringRecord, columns: &[Column], builder: &mut Builder<'_>) -> Result<(), Diagnostic> {

@@ -37,7 +37,10 @@ pub enum DateOrder {
 pub(super) enum Reading {
     Certain(Instant),
     /// As long as no other date has shown which comes first.
-    Either { day_first: Instant, month_first: Instant },
+    Either {
+        day_first: Instant,
+        month_first: Instant,
+    },
 }
 
 /// Reads the timestamps of one log, and learns their order of day and month.
@@ -174,7 +177,8 @@ fn formatted(text: &str, format: &str) -> Option<Instant> {
 /// A count since 1970. From 1973 to 2286 its size tells its unit.
 fn epoch(text: &str) -> Option<Instant> {
     let number: f64 = text.parse().ok()?;
-    let millis = [1e3, 1.0, 1e-3, 1e-6].iter().map(|unit| number * unit).find(|it| (1e11..1e13).contains(it))?;
+    let millis =
+        [1e3, 1.0, 1e-3, 1e-6].iter().map(|unit| number * unit).find(|it| (1e11..1e13).contains(it))?;
     Some(Instant(millis.round() as i64))
 }
 

@@ -2,10 +2,10 @@
 
 use flowproof_model::Diagnostic;
 
+use super::Options;
 use super::builder::Builder;
 use super::columns::{Field, Keys};
 use super::markup::{Handler, Here, Tag, fault};
-use super::Options;
 use crate::ReadError;
 
 pub(super) const ROOT: &str = "log";
@@ -48,7 +48,9 @@ impl Handler for Reader<'_, '_> {
                 self.is_in_event = true;
                 self.builder.begin_event(here.line());
             }
-            (_, "event") => return Err(fault("this event is not directly inside a trace, so it has no case")),
+            (_, "event") => {
+                return Err(fault("this event is not directly inside a trace, so it has no case"));
+            }
             (_, "trace") => return Err(fault("this trace is not directly inside the log")),
             (2, _) if self.is_in_trace && tag.key == Some(self.case_key) => {
                 tag.value.unwrap_or_default().trim().clone_into(&mut self.case);

@@ -60,6 +60,17 @@ impl Times {
         let timing = &mut policy.timing;
         timing.durations = self.durations(directory)?;
         timing.other_tasks = self.durations.iter().find(|(name, _)| name.text == OTHER_TASKS).map(|it| it.1);
+        // A workflow that was mined from a log knows how long its tasks took.
+        let observed = directory.workflow.diagram.observed.durations.iter().copied();
+        let observed: Vec<_> =
+            observed.filter(|it| timing.duration(it.0).or(timing.other_tasks).is_none()).collect();
+        if !observed.is_empty() && !self.deadlines.is_empty() {
+            policy
+                .assumptions
+                .push("A task without an entry in [durations] takes as long as in the log.".into());
+        }
+        timing.durations.extend(observed);
+        timing.durations.sort_by_key(|it| it.0);
         for (name, most) in &self.repeats {
             let elements = directory.elements(std::slice::from_ref(name), Kind::STEPS)?;
             timing.repeats.push(Repeats { elements, most: *most });

@@ -29,7 +29,10 @@ impl Actor {
     pub fn learners(&self) -> Vec<Vec<PartyId>> {
         match &self.persons[..] {
             [] => Some(self.capacities.clone()).filter(|parties| !parties.is_empty()).into_iter().collect(),
-            persons => persons.iter().map(|person| [std::slice::from_ref(person), &self.capacities].concat()).collect(),
+            persons => persons
+                .iter()
+                .map(|person| [std::slice::from_ref(person), &self.capacities].concat())
+                .collect(),
         }
     }
 }
@@ -51,7 +54,8 @@ impl Actors {
         let mut lanes = workflow.performers();
         binding.assigned.iter().for_each(|&task| lanes[task] = None);
         workflow.diagram.members.iter().for_each(|&(element, party)| lanes[element] = Some(party));
-        let all_lanes: BTreeSet<_> = lanes.iter().flatten().flat_map(|&it| workflow.party_and_parents(it)).collect();
+        let all_lanes: BTreeSet<_> =
+            lanes.iter().flatten().flat_map(|&it| workflow.party_and_parents(it)).collect();
         let has_resources = log.performers.iter().any(|performer| performer.kind == PerformerKind::Resource);
         let actor = |step: &Step| {
             let elements = binding.elements[step.activity].clone();
@@ -70,9 +74,10 @@ impl Actors {
             Actor { elements, persons: parties, capacities }
         };
         let (mut all, mut known) = (IdVec::new(), HashMap::new());
-        let of_steps = log.steps.iter().map(|step| {
-            *known.entry((step.activity, step.team)).or_insert_with(|| all.push(actor(step)))
-        });
+        let of_steps = log
+            .steps
+            .iter()
+            .map(|step| *known.entry((step.activity, step.team)).or_insert_with(|| all.push(actor(step))));
         Self { of_steps: of_steps.collect(), all }
     }
 
@@ -84,7 +89,9 @@ impl Actors {
     pub fn seen_by(&self, subject: Subject<'_>, observer: &Observer) -> IdVec<ActorId, bool> {
         let sees = |actor: &Actor| {
             let parties = actor.persons.iter().chain(&actor.capacities);
-            parties.flat_map(|&it| subject.workflow.party_and_parents(it)).any(|it| observer.parties.contains(&it))
+            parties
+                .flat_map(|&it| subject.workflow.party_and_parents(it))
+                .any(|it| observer.parties.contains(&it))
                 || actor.elements.iter().any(|element| observer.steps.contains(element))
         };
         self.all.iter().map(sees).collect()

@@ -9,7 +9,10 @@ use crate::replay::{Fit, replay};
 /// A message names at most this many of the steps that were expected.
 const MAX_EXPECTED: usize = 4;
 
-pub(super) fn check(Context { subject, chance, .. }: Context<'_>, audit: &mut Audit) -> Result<(), Exhausted> {
+pub(super) fn check(
+    Context { subject, chance, .. }: Context<'_>,
+    audit: &mut Audit,
+) -> Result<(), Exhausted> {
     let log = subject.log;
     if !subject.is_model {
         return Ok(());
@@ -36,7 +39,9 @@ pub(super) fn check(Context { subject, chance, .. }: Context<'_>, audit: &mut Au
             };
             let message = match activity {
                 Some(activity) if is_foreign => format!("{} is not in the model.", name(activity)),
-                Some(activity) => format!("{} takes place {place}, where the model {wanted}.", name(activity)),
+                Some(activity) => {
+                    format!("{} takes place {place}, where the model {wanted}.", name(activity))
+                }
                 None if expected.is_empty() => format!("The case ends {place}, where the model is stuck."),
                 None => format!("The case ends {place}, where the model {wanted}."),
             };

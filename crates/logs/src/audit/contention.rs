@@ -32,7 +32,8 @@ struct Occupancy {
 
 impl Occupancy {
     fn of<'h>(holdings: impl Iterator<Item = &'h Holding>) -> Self {
-        let (mut froms, mut tos): (Vec<_>, Vec<_>) = holdings.map(|holding| (holding.from, holding.to)).unzip();
+        let (mut froms, mut tos): (Vec<_>, Vec<_>) =
+            holdings.map(|holding| (holding.from, holding.to)).unzip();
         froms.sort_unstable();
         tos.sort_unstable();
         Self { froms, tos }
@@ -56,7 +57,8 @@ impl Holding {
 /// The holdings of `resource`, by case. One that is never released lasts to the end of its case.
 fn holdings(subject: Subject<'_>, resource: &Resource) -> Vec<Holding> {
     let log = subject.log;
-    let (acquires, releases) = (subject.activities_of(&resource.acquire), subject.activities_of(&resource.release));
+    let (acquires, releases) =
+        (subject.activities_of(&resource.acquire), subject.activities_of(&resource.release));
     let (mut holdings, mut open) = (Vec::<Holding>::new(), VecDeque::new());
     for case in log.cases() {
         let (range, Some((_, last))) = (log.range(case), log.span(case)) else { continue };
@@ -144,24 +146,42 @@ pub(super) fn check(context: Context<'_>, audit: &mut Audit) -> Result<(), Exhau
 }
 
 /// Does a wait tell whether other cases hold all units?
-fn isolation(context: Context<'_>, index: usize, holdings: &[Holding], waits: &Waits<'_>, audit: &mut Audit) -> Result<(), Exhausted> {
+fn isolation(
+    context: Context<'_>,
+    index: usize,
+    holdings: &[Holding],
+    waits: &Waits<'_>,
+    audit: &mut Audit,
+) -> Result<(), Exhausted> {
     let subject = context.subject;
     let occupancy = Occupancy::of(holdings.iter());
     let capacity = subject.policy.resources[index].capacity as usize;
-    let own: BTreeMap<_, _> = holdings.chunk_by(|a, b| a.case == b.case).map(|it| (it[0].case, Occupancy::of(it.iter()))).collect();
-    let is_taken = |&(holding, ready): &(&Holding, Instant)| occupancy.at(ready) - own[&holding.case].at(ready) >= capacity;
+    let own: BTreeMap<_, _> =
+        holdings.chunk_by(|a, b| a.case == b.case).map(|it| (it[0].case, Occupancy::of(it.iter()))).collect();
+    let is_taken = |&(holding, ready): &(&Holding, Instant)| {
+        occupancy.at(ready) - own[&holding.case].at(ready) >= capacity
+    };
     let labels: Vec<bool> = waits.all.iter().map(is_taken).collect();
-    let measure = waits.study().test(&labels, ["another case".into(), "a waiting case".into()], context.chance)?;
+    let measure =
+        waits.study().test(&labels, ["another case".into(), "a waiting case".into()], context.chance)?;
     if measure.is_leak {
         let kept = waits.all.iter().zip(&labels).filter(|(_, is_taken)| **is_taken).map(|(wait, _)| wait.0);
         let low = commonest(subject, kept.map(|holding| (holding, 1)));
-        let high = commonest(subject, holdings.iter().map(|holding| (holding, (holding.to - holding.from).millis())));
+        let high = commonest(
+            subject,
+            holdings.iter().map(|holding| (holding, (holding.to - holding.from).millis())),
+        );
         let (name, step) = (&waits.name, subject.name(low));
-        let message = format!("A case that waits for {name} in {step} learns {} about whether another holds it.", measure.amount());
+        let message = format!(
+            "A case that waits for {name} in {step} learns {} about whether another holds it.",
+            measure.amount()
+        );
         let details = Details::Isolation { resource: index, high, low, measure: audit.channels.len() };
         audit.findings.push(secrets::statistical(subject, &measure, message, details));
     } else if measure.overall.yes == 0 {
-        audit.assumptions.push(format!("No case found {} taken by others, so waiting told nothing.", waits.name));
+        audit
+            .assumptions
+            .push(format!("No case found {} taken by others, so waiting told nothing.", waits.name));
     } else if !is_enough(measure.overall) {
         audit.undecided.push(too_few(waits, measure.overall));
     }
@@ -184,7 +204,8 @@ fn disclosure(
     let observes = actors.seen_by(subject, &secret.observer);
     let is_watched = |holding: &Holding| {
         let at = *holding.steps.start();
-        let accepts = |&step: &ElementId| secret.accepted.iter().any(|it| it.covers(Channel::Contention, Some(step)));
+        let accepts =
+            |&step: &ElementId| secret.accepted.iter().any(|it| it.covers(Channel::Contention, Some(step)));
         observes[actors.of_steps[at]] && !actors.of(at).elements.iter().any(accepts)
     };
     // A holding is for the secret if that takes place during it, or if only cases with the secret acquire in that way.
@@ -192,16 +213,23 @@ fn disclosure(
     let activity = |holding: &Holding| log.steps[*holding.steps.start()].activity;
     let mut is_ordinary = IdVec::filled(log.activities.len(), false);
     holdings.iter().for_each(|holding| is_ordinary[activity(holding)] |= !has_secret[holding.case.index()]);
-    let is_for_secret =
-        |holding: &Holding| !is_ordinary[activity(holding)] || log.steps[holding.steps.clone()].iter().any(|it| is_secret[it.activity]);
-    let (all, for_secret) = (Occupancy::of(holdings.iter()), Occupancy::of(holdings.iter().filter(|it| is_for_secret(it))));
+    let is_for_secret = |holding: &Holding| {
+        !is_ordinary[activity(holding)]
+            || log.steps[holding.steps.clone()].iter().any(|it| is_secret[it.activity])
+    };
+    let (all, for_secret) =
+        (Occupancy::of(holdings.iter()), Occupancy::of(holdings.iter().filter(|it| is_for_secret(it))));
 
     // Each wait with whether the resource was taken, and whether for the secret.
     let mut samples: Vec<_> = (waits.all.iter().filter(|(holding, _)| is_watched(holding)))
         .map(|&(holding, ready)| {
             let own = usize::from(holding.covers(ready));
             let is_taken = all.at(ready) - own >= resource.capacity as usize;
-            ((holding, ready), is_taken, is_taken && for_secret.at(ready) > own * usize::from(is_for_secret(holding)))
+            (
+                (holding, ready),
+                is_taken,
+                is_taken && for_secret.at(ready) > own * usize::from(is_for_secret(holding)),
+            )
         })
         .collect();
     // Waits behind the same holding are one piece of evidence about it.
@@ -218,7 +246,8 @@ fn disclosure(
         samples = kept;
     }
     let labels: Vec<bool> = samples.iter().map(|sample| sample.2).collect();
-    let waits = Waits { subject, name: waits.name.clone(), all: samples.iter().map(|sample| sample.0).collect() };
+    let waits =
+        Waits { subject, name: waits.name.clone(), all: samples.iter().map(|sample| sample.0).collect() };
     let measure = waits.study().test(&labels, secrets::names(subject, secret), chance)?;
     if !measure.is_leak && !is_enough(measure.overall) {
         audit.undecided.push(too_few(&waits, measure.overall));
@@ -228,7 +257,12 @@ fn disclosure(
 }
 
 fn too_few(waits: &Waits<'_>, tally: Tally) -> String {
-    format!("Contention for {} is undecided: {} waits of one kind and {} of the other are too few.", waits.name, tally.yes, tally.no())
+    format!(
+        "Contention for {} is undecided: {} waits of one kind and {} of the other are too few.",
+        waits.name,
+        tally.yes,
+        tally.no()
+    )
 }
 
 /// The acquiring step with the greatest weight among `holdings`, of which there is at least one.

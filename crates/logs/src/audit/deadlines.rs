@@ -35,12 +35,16 @@ impl Mark {
         if activities.contains(&true) {
             Some(Self::Steps(activities))
         } else {
-            (elements.is_empty() || workflow.elements.entries().all(|(id, it)| is_edge(id, it.kind))).then_some(Self::Edge)
+            (elements.is_empty() || workflow.elements.entries().all(|(id, it)| is_edge(id, it.kind)))
+                .then_some(Self::Edge)
         }
     }
 }
 
-pub(super) fn check(Context { subject, chance, .. }: Context<'_>, audit: &mut Audit) -> Result<(), Exhausted> {
+pub(super) fn check(
+    Context { subject, chance, .. }: Context<'_>,
+    audit: &mut Audit,
+) -> Result<(), Exhausted> {
     for (index, deadline) in subject.policy.timing.deadlines.iter().enumerate() {
         chance.budget.poll(0, 0)?;
         let punctuality = judge(subject, index, deadline, audit);
@@ -56,10 +60,15 @@ fn judge(subject: Subject<'_>, index: usize, deadline: &Deadline, audit: &mut Au
         _ => subject.names(elements, "or"),
     };
     let stretch = format!("{} to {}", name(&deadline.from, "start"), name(&deadline.to, "end"));
-    let marks = Mark::of(subject, &deadline.from, ElementKind::StartEvent)
-        .zip(Mark::of(subject, &deadline.to, ElementKind::EndEvent));
+    let marks = Mark::of(subject, &deadline.from, ElementKind::StartEvent).zip(Mark::of(
+        subject,
+        &deadline.to,
+        ElementKind::EndEvent,
+    ));
     let Some((from, to)) = marks else {
-        audit.undecided.push(format!("The deadline from {stretch} is undecided: the log does not record both."));
+        audit
+            .undecided
+            .push(format!("The deadline from {stretch} is undecided: the log does not record both."));
         return Punctuality::default();
     };
     let (mut times, mut late, mut untimed, mut open) = (Vec::new(), Vec::new(), Vec::new(), 0);
@@ -80,7 +89,10 @@ fn judge(subject: Subject<'_>, index: usize, deadline: &Deadline, audit: &mut Au
         let (within, count) = (deadline.within, cases(times.len()));
         audit.findings.push(Finding {
             is_error: true,
-            message: format!("From {stretch}, {} of {count} took more than {within}, and the slowest {worst}.", late.len()),
+            message: format!(
+                "From {stretch}, {} of {count} took more than {within}, and the slowest {worst}.",
+                late.len()
+            ),
             cases: late.iter().map(|late| late.0).collect(),
             shown_after,
             details: Details::Deadline { deadline: index, worst },
@@ -88,12 +100,18 @@ fn judge(subject: Subject<'_>, index: usize, deadline: &Deadline, audit: &mut Au
     }
     if let Some(&first) = untimed.first() {
         let (count, first) = (cases(untimed.len()), log.case_name(first));
-        audit.undecided.push(format!("The deadline from {stretch} lacks a timestamp in {count}, such as {first}."));
+        audit
+            .undecided
+            .push(format!("The deadline from {stretch} lacks a timestamp in {count}, such as {first}."));
     } else if times.is_empty() {
-        audit.undecided.push(format!("The deadline from {stretch} is undecided: no case has them in that order."));
+        audit
+            .undecided
+            .push(format!("The deadline from {stretch} is undecided: no case has them in that order."));
     }
     if open > 0 {
-        audit.assumptions.push(format!("The deadline from {stretch} leaves out {} that never got there.", cases(open)));
+        audit
+            .assumptions
+            .push(format!("The deadline from {stretch} leaves out {} that never got there.", cases(open)));
     }
     Punctuality { late: Tally::of(times.iter().map(|time| time.1)), extremes, histogram: histogram(times) }
 }
@@ -108,10 +126,15 @@ enum Taken {
 
 fn taken(subject: Subject<'_>, case: CaseId, from: &Mark, to: &Mark) -> Taken {
     let trace = subject.log.trace(case);
-    let find = |activities: &IdVec<ActivityId, bool>, start| (start..trace.len()).find(|&at| activities[trace[at].activity]);
+    let find = |activities: &IdVec<ActivityId, bool>, start| {
+        (start..trace.len()).find(|&at| activities[trace[at].activity])
+    };
     let (next, began): (usize, Option<Instant>) = match from {
         Mark::Edge if trace.is_empty() => return Taken::NotBegun,
-        Mark::Edge => (0, trace[0].began().map(|first| trace.iter().filter_map(|it| it.began()).fold(first, Instant::min))),
+        Mark::Edge => (
+            0,
+            trace[0].began().map(|first| trace.iter().filter_map(|it| it.began()).fold(first, Instant::min)),
+        ),
         Mark::Steps(activities) => match find(activities, 0) {
             Some(at) => (at + 1, trace[at].end.get()),
             None => return Taken::NotBegun,
@@ -122,5 +145,7 @@ fn taken(subject: Subject<'_>, case: CaseId, from: &Mark, to: &Mark) -> Taken {
         Mark::Steps(activities) => find(activities, next),
     };
     let Some(last) = last else { return Taken::NotEnded };
-    began.zip(trace[last].end.get()).map_or(Taken::Untimed, |(began, ended)| Taken::Time(ended - began, last + 1))
+    began
+        .zip(trace[last].end.get())
+        .map_or(Taken::Untimed, |(began, ended)| Taken::Time(ended - began, last + 1))
 }

@@ -18,8 +18,11 @@ pub(super) fn check(context: Context<'_>, audit: &mut Audit) -> Result<(), Exhau
 
 fn judge(Context { subject, actors, .. }: Context<'_>, duty: &Duty, audit: &mut Audit) {
     let log = subject.log;
-    let tasks: IdVec<ActorId, Option<ElementId>> =
-        actors.all.iter().map(|actor| actor.elements.iter().copied().find(|it| duty.tasks.contains(it))).collect();
+    let tasks: IdVec<ActorId, Option<ElementId>> = actors
+        .all
+        .iter()
+        .map(|actor| actor.elements.iter().copied().find(|it| duty.tasks.contains(it)))
+        .collect();
     let (mut breaches, mut unknown, mut is_tested) = (Gathering::new(), Vec::new(), false);
     // Each task of the duty that the case has had, with each of its performers.
     let mut done: Vec<(ElementId, Option<PartyId>)> = Vec::new();
@@ -42,12 +45,18 @@ fn judge(Context { subject, actors, .. }: Context<'_>, duty: &Duty, audit: &mut 
                         continue;
                     }
                     breaches.add((earlier.min(task), earlier.max(task), other), case, at + 1, || {
-                        let (who, first, second) = (subject.party(other), subject.name(earlier), subject.name(task));
+                        let (who, first, second) =
+                            (subject.party(other), subject.name(earlier), subject.name(task));
                         let message = match duty.kind {
-                            DutyKind::Separate => format!("{who} performed both {first} and {second}, which must be separate."),
-                            DutyKind::Bind => format!("{who} performed {first} and another party {second}, but one must do both."),
+                            DutyKind::Separate => {
+                                format!("{who} performed both {first} and {second}, which must be separate.")
+                            }
+                            DutyKind::Bind => format!(
+                                "{who} performed {first} and another party {second}, but one must do both."
+                            ),
                         };
-                        let breach = Breach { party: Some(other), data: Vec::new(), path: vec![earlier, task] };
+                        let breach =
+                            Breach { party: Some(other), data: Vec::new(), path: vec![earlier, task] };
                         (message, Details::Data(Rule::Duty, breach))
                     });
                 }

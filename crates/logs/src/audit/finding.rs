@@ -89,7 +89,13 @@ impl<K: Hash + Eq> Gathering<K> {
     }
 
     /// `case` shows `cause` after so many steps. Cases must come in order.
-    pub fn add(&mut self, cause: K, case: CaseId, shown_after: usize, describe: impl FnOnce() -> (String, Details)) {
+    pub fn add(
+        &mut self,
+        cause: K,
+        case: CaseId,
+        shown_after: usize,
+        describe: impl FnOnce() -> (String, Details),
+    ) {
         let at = *self.by_cause.entry(cause).or_insert_with(|| {
             let (message, details) = describe();
             self.findings.push(Finding { is_error: true, message, cases: Vec::new(), shown_after, details });

@@ -80,9 +80,15 @@ impl Measure {
         let (hidden, own, usual) = (&self.hidden, percent(*matching), percent(self.overall));
         Some(match self.channel {
             Channel::Contention => {
-                format!("When {condition}: {own} of {} waits were due to {hidden}, against {usual} overall.", matching.all)
+                format!(
+                    "When {condition}: {own} of {} waits were due to {hidden}, against {usual} overall.",
+                    matching.all
+                )
             }
-            _ => format!("When {condition}: {own} of {} cases have {hidden}, against {usual} overall.", matching.all),
+            _ => format!(
+                "When {condition}: {own} of {} cases have {hidden}, against {usual} overall.",
+                matching.all
+            ),
         })
     }
 
@@ -139,7 +145,9 @@ impl<'s, S: Signs> Study<'s, S> {
             let samples = strata.iter().zip(0..).filter_map(|(&stratum, unit)| {
                 Some(Sample { stratum, value: source.value(sign, unit as usize)?, unit })
             });
-            if let Some(view) = View::new(samples.collect(), source.scale(sign)).filter(|it| !views.contains(it)) {
+            if let Some(view) =
+                View::new(samples.collect(), source.scale(sign)).filter(|it| !views.contains(it))
+            {
                 signs.push(sign);
                 views.push(view);
             }
@@ -157,7 +165,12 @@ impl<'s, S: Signs> Study<'s, S> {
     }
 
     /// Measures the channel, and tests it against chance.
-    pub fn test(&self, labels: &[bool], names: [String; 2], chance: Chance<'_>) -> Result<Measure, Exhausted> {
+    pub fn test(
+        &self,
+        labels: &[bool],
+        names: [String; 2],
+        chance: Chance<'_>,
+    ) -> Result<Measure, Exhausted> {
         let p = p_value(&self.views, labels, &self.strata, chance)?;
         Ok(Measure { p: Some(p), ..self.measure(labels, names, p <= chance.level) })
     }
@@ -189,7 +202,11 @@ impl<'s, S: Signs> Study<'s, S> {
     }
 
     fn samples(&self, sign: S::Sign, labels: &[bool]) -> Vec<(i64, bool)> {
-        labels.iter().enumerate().filter_map(|(unit, &label)| Some((self.source.value(sign, unit)?, label))).collect()
+        labels
+            .iter()
+            .enumerate()
+            .filter_map(|(unit, &label)| Some((self.source.value(sign, unit)?, label)))
+            .collect()
     }
 
     fn plainest(&self, ranking: &[(usize, Gain)], labels: &[bool]) -> Option<(S::Sign, Split)> {
@@ -200,7 +217,9 @@ impl<'s, S: Signs> Study<'s, S> {
         let splits = candidates.into_iter().map(|at| self.signs[at]).filter_map(|sign| {
             Some((sign, Split::best(self.samples(sign, labels), self.source.scale(sign))?))
         });
-        splits.reduce(|best, next| if next.1.nats > best.1.nats * PLAINNESS { next } else { best })
+        // That something takes place is plainer than that its alternative does not.
+        let worth = |split: Split| split.nats * if split.condition.up_to == Some(0) { 0.8 } else { 1.0 };
+        splits.reduce(|best, next| if worth(next.1) > worth(best.1) * PLAINNESS { next } else { best })
     }
 
     fn tell(&self, sign: S::Sign, split: Split, labels: &[bool]) -> Tell {
@@ -219,9 +238,14 @@ impl<'s, S: Signs> Study<'s, S> {
         }
         samples.sort_unstable();
         let classes = samples.chunk_by(|a, b| a.0 == b.0);
-        let mut classes: Vec<_> = classes.map(|class| (class[0].0, Tally::of(class.iter().map(|it| it.1)))).collect();
+        let mut classes: Vec<_> =
+            classes.map(|class| (class[0].0, Tally::of(class.iter().map(|it| it.1)))).collect();
         classes.sort_by_key(|class| std::cmp::Reverse(class.1.all));
-        let others = classes.split_off(classes.len().min(MAX_CATEGORIES)).into_iter().map(|it| it.1).reduce(|a, b| a + b);
+        let others = classes
+            .split_off(classes.len().min(MAX_CATEGORIES))
+            .into_iter()
+            .map(|it| it.1)
+            .reduce(|a, b| a + b);
         let name = |value| self.source.describe(sign, Condition { above: None, up_to: Some(value) });
         let named = classes.into_iter().map(|(value, tally)| (Bar::Category(name(value)), tally));
         named.chain(others.map(|tally| (Bar::Category("anything else".into()), tally))).collect()

@@ -26,7 +26,11 @@ pub(super) fn names(subject: Subject<'_>, secret: &Secret) -> [String; 2] {
 }
 
 /// Whether each of `cases` has `secret`.
-pub(super) fn labels(subject: Subject<'_>, secret: &Secret, cases: impl Iterator<Item = CaseId>) -> Vec<bool> {
+pub(super) fn labels(
+    subject: Subject<'_>,
+    secret: &Secret,
+    cases: impl Iterator<Item = CaseId>,
+) -> Vec<bool> {
     let is_secret = subject.activities_of(&secret.elements);
     cases.map(|case| subject.log.trace(case).iter().any(|step| is_secret[step.activity])).collect()
 }
@@ -38,7 +42,11 @@ fn judge(context: Context<'_>, index: usize, all: &[CaseId], audit: &mut Audit) 
     let question = format!("Whether {} can tell {}", names[1], names[0]);
     let observes = actors.seen_by(subject, &secret.observer);
     if !observes.contains(&true) || !labels.contains(&true) {
-        let lacking = if labels.contains(&true) { "no step of the observer" } else { "no case in which it takes place" };
+        let lacking = if labels.contains(&true) {
+            "no step of the observer"
+        } else {
+            "no case in which it takes place"
+        };
         audit.undecided.push(format!("{question} is undecided: the log has {lacking}."));
         return Ok(());
     }
@@ -47,12 +55,19 @@ fn judge(context: Context<'_>, index: usize, all: &[CaseId], audit: &mut Audit) 
         let is_accepted = |step| secret.accepted.iter().any(|accepted| accepted.covers(channel, step));
         let stops = |at| actors.of(at).elements.iter().any(|&element| is_accepted(Some(element)));
         let mut sight = Sight::new(subject.log, all, |at| observes[actors.of_steps[at]], stops);
-        sight.sees_end = secret.accepted.iter().all(|accepted| accepted.channel.is_some_and(|only| only != channel));
+        sight.sees_end =
+            secret.accepted.iter().all(|accepted| accepted.channel.is_some_and(|only| only != channel));
         sight
     };
     for accepted in &secret.accepted {
-        let step = if accepted.step.is_empty() { "the end of the case".into() } else { subject.names(&accepted.step, "or") };
-        audit.assumptions.push(format!("{} may learn {} from {step} on: {}", names[1], names[0], accepted.reason));
+        let step = if accepted.step.is_empty() {
+            "the end of the case".into()
+        } else {
+            subject.names(&accepted.step, "or")
+        };
+        audit
+            .assumptions
+            .push(format!("{} may learn {} from {step} on: {}", names[1], names[0], accepted.reason));
     }
 
     let steps = sight(Channel::Choice);
@@ -65,26 +80,42 @@ fn judge(context: Context<'_>, index: usize, all: &[CaseId], audit: &mut Audit) 
 
     let times = sight(Channel::Timing);
     if times.is_abridged() {
-        audit.assumptions.push(format!("Of the steps of {}, pairs were compared among the ten commonest.", names[1]));
+        audit
+            .assumptions
+            .push(format!("Of the steps of {}, pairs were compared among the ten commonest.", names[1]));
     }
-    let timed = Tally::of((0..all.len()).filter(|&unit| times.is_timed(unit) && subject.log.span(all[unit]).is_some()).map(|unit| labels[unit]));
-    let has_times = subject.log.steps.iter().zip(&actors.of_steps).any(|(step, &actor)| observes[actor] && step.end.get().is_some());
+    let timed = Tally::of(
+        (0..all.len())
+            .filter(|&unit| times.is_timed(unit) && subject.log.span(all[unit]).is_some())
+            .map(|unit| labels[unit]),
+    );
+    let has_times = subject
+        .log
+        .steps
+        .iter()
+        .zip(&actors.of_steps)
+        .any(|(step, &actor)| observes[actor] && step.end.get().is_some());
     let mut has_timing_leak = false;
     if has_times {
         let strata = strata(&times, all.len(), |unit| steps.value(telling?, unit));
-        let timing = Study::new(&times, Channel::Timing, times.signs(Channel::Timing), strata).test(&labels, names, chance)?;
+        let timing = Study::new(&times, Channel::Timing, times.signs(Channel::Timing), strata)
+            .test(&labels, names, chance)?;
         has_timing_leak = timing.is_leak;
         has_leak |= timing.is_leak;
         report(subject, index, timing, audit);
     }
     if !is_enough(overall) && !has_leak {
         let (with, without) = (cases(overall.yes as usize), overall.no());
-        audit.undecided.push(format!("{question} is undecided: {with} with it and {without} without are too few."));
+        audit
+            .undecided
+            .push(format!("{question} is undecided: {with} with it and {without} without are too few."));
     } else if !has_times || is_enough(overall) && !is_enough(timed) && !has_timing_leak {
         audit.undecided.push(format!("{question} by timing is undecided: the log lacks timestamps."));
     } else if timed.all < overall.all {
         let count = cases((overall.all - timed.all) as usize);
-        audit.assumptions.push(format!("{question} by timing is judged without the missing times of {count}."));
+        audit
+            .assumptions
+            .push(format!("{question} by timing is judged without the missing times of {count}."));
     }
     Ok(())
 }
@@ -115,15 +146,24 @@ pub(super) fn report(subject: Subject<'_>, index: usize, measure: Measure, audit
             _ => "timing",
         };
         let message = format!("{observer} learns {} about {hidden} from {how}.", measure.amount());
-        let details =
-            Details::Secret { secret: index, channel: *channel, proves: measure.proves(), measure: Some(audit.channels.len()) };
+        let details = Details::Secret {
+            secret: index,
+            channel: *channel,
+            proves: measure.proves(),
+            measure: Some(audit.channels.len()),
+        };
         audit.findings.push(statistical(subject, &measure, message, details));
     }
     audit.channels.push(measure);
 }
 
 /// A finding that `measure` backs. Its cases are those that its plainest rule gives away.
-pub(super) fn statistical(subject: Subject<'_>, measure: &Measure, message: String, details: Details) -> Finding {
+pub(super) fn statistical(
+    subject: Subject<'_>,
+    measure: &Measure,
+    message: String,
+    details: Details,
+) -> Finding {
     let cases = measure.tell.as_ref().map(|tell| tell.cases.clone()).unwrap_or_default();
     let shown_after = cases.first().map_or(0, |&case| subject.log.trace(case).len());
     let message = [message].into_iter().chain(measure.rule()).collect::<Vec<_>>().join(" ");

@@ -84,7 +84,9 @@ impl<'s> Sight<'s> {
         let mut counts: IdVec<ActivityId, (usize, bool)> = IdVec::filled(log.activities.len(), (0, false));
         let (mut own, mut trace) = (Vec::new(), Vec::new());
         for &case in cases {
-            own.extend(log.range(case).filter(|&at| sees(at)).take_while(|&at| !stops(at)).map(|at| at as u32));
+            own.extend(
+                log.range(case).filter(|&at| sees(at)).take_while(|&at| !stops(at)).map(|at| at as u32),
+            );
             steps.push(&own);
             trace.extend(own.drain(..).map(|at| log.steps[at as usize].activity));
             sequences.of_units.push(sequences.variants.add(&trace, 1));
@@ -127,11 +129,17 @@ impl<'s> Sight<'s> {
             let orders = pairs.filter(|(a, b)| a < b).map(|(a, b)| Sign::Before(a, b));
             return single.chain(orders).chain([Sign::Set, Sign::Sequence]).collect();
         }
-        let has_starts = self.steps.items().iter().any(|&at| self.log.steps[at as usize].start.get().is_some());
+        let has_starts =
+            self.steps.items().iter().any(|&at| self.log.steps[at as usize].start.get().is_some());
         let inner = all.clone().filter(|_| has_starts).flat_map(|it| [Sign::Length(it), Sign::Idle(it)]);
         let since = self.activities.iter().take(most).filter(|it| it.1 || self.is_abridged());
         let rest = all.filter(|_| self.sees_end).map(Sign::Rest);
-        pairs.map(|(a, b)| Sign::Gap(a, b)).chain(inner).chain(since.map(|it| Sign::Since(it.0))).chain(rest).collect()
+        pairs
+            .map(|(a, b)| Sign::Gap(a, b))
+            .chain(inner)
+            .chain(since.map(|it| Sign::Since(it.0)))
+            .chain(rest)
+            .collect()
     }
 
     fn seen(&self, unit: usize) -> impl Iterator<Item = &'s Step> + Clone {
@@ -157,7 +165,9 @@ impl Signs for Sight<'_> {
 
     fn scale(&self, sign: Sign) -> Scale {
         match sign {
-            Sign::Occurs(_) | Sign::Count(_) | Sign::Before(..) | Sign::Set | Sign::Sequence => Scale::Category,
+            Sign::Occurs(_) | Sign::Count(_) | Sign::Before(..) | Sign::Set | Sign::Sequence => {
+                Scale::Category
+            }
             _ => Scale::Quantity,
         }
     }
@@ -167,7 +177,8 @@ impl Signs for Sight<'_> {
         let between = |from: Option<Instant>, to: Option<Instant>| Some((to? - from?).millis());
         let class = |classes: &Classes| Some(classes.common(unit, RARE).map_or(-1, |class| class as i64));
         let after_others = |activity, time: fn(&Step) -> Option<Instant>| {
-            let pairs = self.seen(unit).zip(self.seen(unit).skip(1)).filter(|(_, step)| step.activity == activity);
+            let pairs =
+                self.seen(unit).zip(self.seen(unit).skip(1)).filter(|(_, step)| step.activity == activity);
             pairs.filter_map(|(before, step)| between(before.end.get(), time(step))).max()
         };
         match sign {
@@ -175,19 +186,23 @@ impl Signs for Sight<'_> {
             Sign::Count(a) => Some(seen.filter(|step| step.activity == a).take(MAX_NAMED).count() as i64),
             Sign::Before(a, b) => {
                 let first = seen.find(|step| step.activity == a || step.activity == b)?.activity;
-                seen.any(|step| step.activity == if first == a { b } else { a }).then_some((first == a).into())
+                seen.any(|step| step.activity == if first == a { b } else { a })
+                    .then_some((first == a).into())
             }
             Sign::Set => class(&self.sets),
             Sign::Sequence => class(&self.sequences),
-            Sign::Gap(a, b) => {
-                between(seen.find(|step| step.activity == a)?.end.get(), seen.find(|step| step.activity == b)?.end.get())
-            }
-            Sign::Rest(a) => {
-                between(seen.find(|step| step.activity == a)?.end.get(), self.log.trace(self.cases[unit]).last()?.end.get())
-            }
-            Sign::Length(a) => {
-                seen.filter(|step| step.activity == a).filter_map(|it| between(it.start.get(), it.end.get())).max()
-            }
+            Sign::Gap(a, b) => between(
+                seen.find(|step| step.activity == a)?.end.get(),
+                seen.find(|step| step.activity == b)?.end.get(),
+            ),
+            Sign::Rest(a) => between(
+                seen.find(|step| step.activity == a)?.end.get(),
+                self.log.trace(self.cases[unit]).last()?.end.get(),
+            ),
+            Sign::Length(a) => seen
+                .filter(|step| step.activity == a)
+                .filter_map(|it| between(it.start.get(), it.end.get()))
+                .max(),
             Sign::Idle(a) => after_others(a, |step| step.start.get()),
             Sign::Since(a) => after_others(a, |step| step.end.get()),
         }
@@ -199,7 +214,9 @@ impl Signs for Sight<'_> {
             Sign::Occurs(a) | Sign::Count(a) if value == 0 => format!("{} does not take place", self.name(a)),
             Sign::Occurs(a) => format!("{} takes place", self.name(a)),
             Sign::Count(a) if value == 1 => format!("{} takes place once", self.name(a)),
-            Sign::Count(a) if value == MAX_NAMED as i64 => format!("{} takes place {value} times or more", self.name(a)),
+            Sign::Count(a) if value == MAX_NAMED as i64 => {
+                format!("{} takes place {value} times or more", self.name(a))
+            }
             Sign::Count(a) => format!("{} takes place {value} times", self.name(a)),
             Sign::Before(a, b) if value == 1 => format!("{} comes before {}", self.name(a), self.name(b)),
             Sign::Before(a, b) => format!("{} comes before {}", self.name(b), self.name(a)),

@@ -39,7 +39,8 @@ impl Summary {
         for (variant, (trace, count)) in variants.iter().enumerate() {
             for &activity in trace {
                 activities[activity].steps += count;
-                activities[activity].cases += count * u64::from(latest[activity].replace(variant) != Some(variant));
+                activities[activity].cases +=
+                    count * u64::from(latest[activity].replace(variant) != Some(variant));
             }
         }
         let spans: Vec<_> = log.cases().filter_map(|case| log.span(case)).collect();

@@ -48,15 +48,28 @@ impl<'w> Walls<'w> {
         let mut apart = Vec::new();
         for (&(party, item), one) in &self.learnt {
             for other in across(self.subject, item).into_iter().filter(|&other| other > item) {
-                let Some(two) = self.learnt.get(&(party, other)).filter(|_| !self.breaches.has(&(party, item, other)))
+                let Some(two) =
+                    self.learnt.get(&(party, other)).filter(|_| !self.breaches.has(&(party, item, other)))
                 else {
                     continue;
                 };
-                let (message, details) =
-                    describe(self.subject, party, [item, other], [&one.path, &two.path], " in different cases");
+                let (message, details) = describe(
+                    self.subject,
+                    party,
+                    [item, other],
+                    [&one.path, &two.path],
+                    " in different cases",
+                );
                 let (early, late) = (one.first.min(two.first), one.first.max(two.first));
-                let is_error = [item, other].iter().any(|&it| self.subject.workflow.diagram.items[it].persistent);
-                apart.push(Finding { is_error, message, cases: vec![early.0, late.0], shown_after: early.1, details });
+                let is_error =
+                    [item, other].iter().any(|&it| self.subject.workflow.diagram.items[it].persistent);
+                apart.push(Finding {
+                    is_error,
+                    message,
+                    cases: vec![early.0, late.0],
+                    shown_after: early.1,
+                    details,
+                });
             }
         }
         [self.breaches.finish(), apart].concat()
@@ -80,7 +93,8 @@ fn describe(
     when: &str,
 ) -> (String, Details) {
     let [first, second] = items.map(|item| subject.name(subject.workflow.diagram.items[item].element));
-    let message = format!("{} learnt both {first} and {second}{when}, which a wall keeps apart.", subject.party(party));
+    let message =
+        format!("{} learnt both {first} and {second}{when}, which a wall keeps apart.", subject.party(party));
     let breach = Breach { party: Some(party), data: items.to_vec(), path: paths.concat() };
     (message, Details::Data(Rule::ChineseWall, breach))
 }

@@ -91,9 +91,11 @@ fn sequence(graph: &Graph) -> Parts {
 
 /// Arrows lead both ways between all nodes of different parts, and each part can start and end a trace.
 fn parallel(graph: &Graph) -> Parts {
-    let parts = components(all(graph), |node| complement(&(&graph.successors[node] & &graph.predecessors[node])));
-    let (mut whole, lacking): (Parts, Parts) =
-        parts.into_iter().partition(|part| !part.is_disjoint(&graph.starts) && !part.is_disjoint(&graph.ends));
+    let parts =
+        components(all(graph), |node| complement(&(&graph.successors[node] & &graph.predecessors[node])));
+    let (mut whole, lacking): (Parts, Parts) = parts
+        .into_iter()
+        .partition(|part| !part.is_disjoint(&graph.starts) && !part.is_disjoint(&graph.ends));
     if let Some(first) = whole.first_mut() {
         lacking.iter().for_each(|part| first.union_with(part));
     }
@@ -107,7 +109,8 @@ fn repetition(graph: &Graph) -> Parts {
     for part in components(complement(&outer), |node| &graph.successors[node] | &graph.predecessors[node]) {
         let is_none_or = |row: &FixedBitSet, all| row.is_disjoint(&outer) || &(row & &outer) == all;
         let leads_back = part.ones().all(|node| {
-            is_none_or(&graph.predecessors[node], &graph.ends) && is_none_or(&graph.successors[node], &graph.starts)
+            is_none_or(&graph.predecessors[node], &graph.ends)
+                && is_none_or(&graph.successors[node], &graph.starts)
         });
         if leads_back { parts.push(part) } else { parts[0].union_with(&part) }
     }

@@ -67,7 +67,8 @@ impl Graph {
     pub fn without(&self, node: usize, bypass: &Self) -> Self {
         let mut graph = Self::new(self.size() - 1);
         let moved = |end: Option<usize>| end.map(|other| other - usize::from(other > node));
-        let kept = self.all().chain(bypass.all()).filter(|&(from, to)| from != Some(node) && to != Some(node));
+        let kept =
+            self.all().chain(bypass.all()).filter(|&(from, to)| from != Some(node) && to != Some(node));
         kept.for_each(|(from, to)| graph.add((moved(from), moved(to))));
         graph
     }

@@ -62,15 +62,19 @@ impl<'b> Block<'b> {
         let count = |wanted: fn(usize) -> bool| -> u64 {
             self.log.iter().filter(|(trace, _)| wanted(trace.len())).map(|(_, count)| count).sum()
         };
-        let is_noise = |count: u64| count as f64 <= self.noise * self.log.total() as f64;
         match (&self.activities[..], count(|length| length == 0)) {
             ([], _) => return (Operator::Skip, Vec::new()),
             (_, empty @ 1..) => {
                 let mut rest = Variants::default();
-                self.log.iter().filter(|(trace, _)| !trace.is_empty()).for_each(|(it, n)| _ = rest.add(it, n));
-                return (Operator::Choice, vec![rest, skips(if is_noise(empty) { 0 } else { empty })]);
+                self.log
+                    .iter()
+                    .filter(|(trace, _)| !trace.is_empty())
+                    .for_each(|(it, n)| _ = rest.add(it, n));
+                return (Operator::Choice, vec![rest, skips(if self.is_noise(empty) { 0 } else { empty })]);
             }
-            (&[only], _) if is_noise(count(|length| length > 1)) => return (Operator::Activity(only), Vec::new()),
+            (&[only], _) if self.is_noise(count(|length| length > 1)) => {
+                return (Operator::Activity(only), Vec::new());
+            }
             _ => {}
         }
         let mut graph = Graph::new(self.activities.len());
@@ -85,6 +89,11 @@ impl<'b> Block<'b> {
                 .or_else(|| self.rounds(|_, _| true))
                 .expect("a log of single steps is a choice"),
         }
+    }
+
+    /// Whether so many traces are too few to count. None always are.
+    fn is_noise(&self, traces: u64) -> bool {
+        traces as f64 <= self.noise * self.log.total() as f64
     }
 
     fn nodes_of(&self, trace: &[ActivityId]) -> impl Iterator<Item = usize> {
@@ -108,7 +117,8 @@ impl<'b> Block<'b> {
         // For each node, the number of traces in a row that have it once.
         let mut once = vec![0; size];
         for (at, (trace, _)) in self.log.iter().enumerate() {
-            self.nodes_of(trace).for_each(|node| once[node] = if once[node] == at { at + 1 } else { usize::MAX });
+            self.nodes_of(trace)
+                .for_each(|node| once[node] = if once[node] == at { at + 1 } else { usize::MAX });
         }
         let node = once.iter().position(|&traces| traces == self.log.counts.len()).or_else(|| {
             let bypasses = self.bypasses()?;
@@ -145,7 +155,8 @@ impl<'b> Block<'b> {
         while at + 1 < parts.len() {
             let (first, second) = (&traces[at], &traces[at + 1]);
             let both = first | second;
-            if !both.is_full() && (first.is_subset(second) || second.is_subset(first)) {
+            let skipped = both.zeroes().map(|trace| (*self.log.counts)[trace]).sum();
+            if (first.is_subset(second) || second.is_subset(first)) && !self.is_noise(skipped) {
                 traces.splice(at..at + 2, [both]);
                 let second = parts.remove(at + 1);
                 parts[at].union_with(&second);
@@ -201,7 +212,9 @@ impl<'b> Block<'b> {
         }
         if matches!(operator, Operator::Sequence | Operator::Parallel) {
             let total = self.log.total();
-            logs.iter_mut().filter(|log| log.total() < total).for_each(|log| _ = log.add(&[], total - log.total()));
+            logs.iter_mut()
+                .filter(|log| log.total() < total)
+                .for_each(|log| _ = log.add(&[], total - log.total()));
         }
         (operator, logs)
     }

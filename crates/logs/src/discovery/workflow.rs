@@ -5,8 +5,8 @@
 
 use flowproof_model::log::EventLog;
 use flowproof_model::{
-    Diagram, Element, ElementId, ElementKind, Ending, Frequency, Place, Position, Role, Task, TaskId, Transition,
-    Workflow,
+    Diagram, Element, ElementId, ElementKind, Ending, Frequency, Place, Position, Role, Task, TaskId,
+    Transition, Workflow,
 };
 use flowproof_net::{Arcs, IdVec, NetBuilder, PlaceId, TransitionId};
 
@@ -36,8 +36,17 @@ pub(super) fn of(tree: &Tree, log: &EventLog) -> Workflow {
     }
     let Parts { net, elements, places, transitions, tasks, diagram } = builder.parts;
     let (net, parties, assumptions) = (net.build(), IdVec::new(), log.assumptions.clone());
-    let mut workflow =
-        Workflow { net, elements, places, transitions, tasks, parties, diagram, ending: Ending::ByRoles, assumptions };
+    let mut workflow = Workflow {
+        net,
+        elements,
+        places,
+        transitions,
+        tasks,
+        parties,
+        diagram,
+        ending: Ending::ByRoles,
+        assumptions,
+    };
     for at in 0..workflow.diagram.observed.branches.len() {
         let branch = workflow.diagram.observed.branches[at].branch;
         workflow.transitions[branch].leads_to = first_tasks(&workflow, branch);
@@ -49,8 +58,11 @@ pub(super) fn of(tree: &Tree, log: &EventLog) -> Workflow {
 fn first_tasks(workflow: &Workflow, branch: TransitionId) -> Vec<TaskId> {
     let (net, mut tasks, mut pending) = (&workflow.net, Vec::new(), vec![branch]);
     while let Some(t) = pending.pop() {
-        let places = net.outputs(t).iter().map(|arc| arc.place).filter(|&place| net.producers(place).len() == 1);
-        for &next in places.flat_map(|place| net.consumers(place)).filter(|&&next| net.inputs(next).len() == 1) {
+        let places =
+            net.outputs(t).iter().map(|arc| arc.place).filter(|&place| net.producers(place).len() == 1);
+        for &next in
+            places.flat_map(|place| net.consumers(place)).filter(|&&next| net.inputs(next).len() == 1)
+        {
             match workflow.transitions[next].task {
                 Some(task) => tasks.push(task),
                 None => pending.push(next),
@@ -102,7 +114,8 @@ impl Builder<'_> {
                 children.iter().for_each(|&child| self.branch(child, from, to, total));
             }
             Operator::Parallel => {
-                let sides: Vec<_> = children.iter().map(|&it| (it, self.inner_place(), self.inner_place())).collect();
+                let sides: Vec<_> =
+                    children.iter().map(|&it| (it, self.inner_place(), self.inner_place())).collect();
                 self.transition([from], sides.iter().map(|side| side.1), None);
                 self.transition(sides.iter().map(|side| side.2), [to], None);
                 self.pending.extend(sides);
@@ -139,7 +152,12 @@ impl Builder<'_> {
         task: Option<TaskId>,
     ) -> TransitionId {
         let element = task.map(|task| self.parts.tasks[task].element);
-        self.parts.transitions.push(Transition { element, task, leads_to: Vec::new(), tempo: Default::default() });
+        self.parts.transitions.push(Transition {
+            element,
+            task,
+            leads_to: Vec::new(),
+            tempo: Default::default(),
+        });
         self.parts.net.transition(Arcs::moving(inputs, outputs))
     }
 

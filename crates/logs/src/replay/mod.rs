@@ -43,7 +43,8 @@ pub fn replay(
 ) -> Result<IdVec<CaseId, Fit>, Exhausted> {
     let (variants, of_cases) = Variants::of(log);
     let mut search = Search { moves: Moves::new(workflow, binding), seen: HashSet::new(), budget };
-    let fits: IdVec<_, Fit> = variants.iter().map(|(trace, _)| search.fit(trace)).collect::<Result<_, _>>()?;
+    let fits: IdVec<_, Fit> =
+        variants.iter().map(|(trace, _)| search.fit(trace)).collect::<Result<_, _>>()?;
     Ok(of_cases.iter().map(|&variant| fits[variant].clone()).collect())
 }
 

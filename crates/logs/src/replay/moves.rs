@@ -50,7 +50,8 @@ impl<'m> Moves<'m> {
         let mut shows = IdVec::filled(workflow.transitions.len(), None);
         for (t, transition) in workflow.transitions.entries().filter(|(_, it)| it.tempo != Tempo::Prelude) {
             let task = transition.task.map(|task| workflow.tasks[task].element);
-            let logged = [transition.element, task].into_iter().flatten().filter_map(|it| activities.get(&it));
+            let logged =
+                [transition.element, task].into_iter().flatten().filter_map(|it| activities.get(&it));
             let mut is_logged = false;
             for &activity in logged.flatten() {
                 of_activity[activity].push(t);
@@ -64,7 +65,10 @@ impl<'m> Moves<'m> {
 
     pub fn bytes(&self) -> usize {
         let Cache { states, answers, successors, .. } = &self.cache;
-        size_of_val(states.items()) + 32 * states.ids().len() + 40 * answers.len() + size_of_val(&successors[..])
+        size_of_val(states.items())
+            + 32 * states.ids().len()
+            + 40 * answers.len()
+            + size_of_val(&successors[..])
     }
 
     pub fn forget(&mut self) {
@@ -80,7 +84,8 @@ impl<'m> Moves<'m> {
 
     fn state(&mut self, marking: &Marking) -> StateId {
         let Cache { states, ids, hasher, .. } = &mut self.cache;
-        let marked: Vec<_> = marking.entries().filter(|(_, n)| **n > 0).map(|(place, &n)| (place, n)).collect();
+        let marked: Vec<_> =
+            marking.entries().filter(|(_, n)| **n > 0).map(|(place, &n)| (place, n)).collect();
         let hash = hasher.hash_one(&marked[..]);
         ids.find(hash, |&id| states[id] == marked[..]).copied().unwrap_or_else(|| {
             let id = states.push(&marked);
@@ -137,7 +142,8 @@ impl<'m> Moves<'m> {
         let range = self.cache.answers.get(&(state, next)).cloned().unwrap_or_else(|| {
             let marking = self.marking(state);
             let steps = next.map_or(Vec::new(), |activity| self.of_activity[activity].clone());
-            let mut goals = if next.is_some() { steps.clone() } else { self.towards_end(&marking).unwrap_or_default() };
+            let mut goals =
+                if next.is_some() { steps.clone() } else { self.towards_end(&marking).unwrap_or_default() };
             let is_allowed = |t: TransitionId| self.shows[t].is_none() || steps.contains(&t);
             goals.retain(|&t| is_allowed(t));
             let start = self.cache.successors.len();
@@ -154,7 +160,8 @@ impl<'m> Moves<'m> {
     /// Steps that can follow `state`.
     pub fn possible_steps(&mut self, state: StateId) -> Vec<ElementId> {
         let (mut states, mut steps, mut at) = (vec![state], Vec::new(), 0);
-        while let Some(marking) = states.get(at).filter(|_| at < MAX_STATES_AHEAD).map(|&it| self.marking(it)) {
+        while let Some(marking) = states.get(at).filter(|_| at < MAX_STATES_AHEAD).map(|&it| self.marking(it))
+        {
             for t in self.workflow.net.enabled(&marking) {
                 match self.shows[t] {
                     Some(step) => steps.push(step),
@@ -186,7 +193,9 @@ fn stubborn(
     let (mut enabled, mut at) = (Vec::new(), 0);
     while let Some(&t) = members.get(at) {
         let mut add = |lists: &[&[TransitionId]]| {
-            members.extend(lists.iter().copied().flatten().filter(|&&other| is_allowed(other) && seen.insert(other)));
+            members.extend(
+                lists.iter().copied().flatten().filter(|&&other| is_allowed(other) && seen.insert(other)),
+            );
         };
         if let Some(lacking) = net.inputs(t).iter().find(|arc| marking[arc.place] < arc.weight) {
             add(&[net.producers(lacking.place)]);
@@ -196,8 +205,12 @@ fn stubborn(
             enabled.push(t);
             net.inputs(t).iter().for_each(|arc| add(&[net.consumers(arc.place), net.resetters(arc.place)]));
             net.inhibitors(t).iter().for_each(|arc| add(&[net.producers(arc.place)]));
-            net.outputs(t).iter().for_each(|arc| add(&[net.inhibited_by(arc.place), net.resetters(arc.place)]));
-            net.resets(t).iter().for_each(|&it| add(&[net.consumers(it), net.producers(it), net.resetters(it)]));
+            net.outputs(t)
+                .iter()
+                .for_each(|arc| add(&[net.inhibited_by(arc.place), net.resetters(arc.place)]));
+            net.resets(t)
+                .iter()
+                .for_each(|&it| add(&[net.consumers(it), net.producers(it), net.resetters(it)]));
         }
         at += 1;
     }

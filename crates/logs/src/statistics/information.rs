@@ -66,7 +66,8 @@ impl Estimator {
 
     /// What `view` tells at the level at which it tells most clearly, and that level.
     pub fn gain(&self, view: &View, labels: &[bool]) -> (Gain, u8) {
-        let tally = |cell: std::ops::Range<usize>| Tally::of(view.units[cell].iter().map(|&it| labels[it as usize]));
+        let tally =
+            |cell: std::ops::Range<usize>| Tally::of(view.units[cell].iter().map(|&it| labels[it as usize]));
         let finest: Vec<Tally> = view.cells(view.depth).map(tally).collect();
         let at_level = |level: u8| {
             let (mut cell, mut sum, mut cells) = (Tally::default(), 0.0, 0);
@@ -94,7 +95,13 @@ impl Estimator {
     }
 
     /// What the best of `views` tell together, in nats and summed over all units.
-    pub fn combined(&self, views: &[View], ranking: &[(usize, Gain)], labels: &[bool], strata: &[u32]) -> f64 {
+    pub fn combined(
+        &self,
+        views: &[View],
+        ranking: &[(usize, Gain)],
+        labels: &[bool],
+        strata: &[u32],
+    ) -> f64 {
         let Some(&(best, alone)) = ranking.first() else { return 0.0 };
         let mut most = alone.nats.max(threshold(&views[best], labels));
         let others: Vec<_> = ranking.iter().take(MAX_COMBINED).map(|&(at, _)| &views[at]).collect();
@@ -102,10 +109,13 @@ impl Estimator {
         for level in 1..=views[best].depth.min(2) {
             let (mut total, mut cells) = self.refine(strata, &views[best], level, labels);
             for _ in 1..others.len() {
-                let trials = others.iter().flat_map(|view| (1..=view.depth.min(2)).map(move |level| (view, level)));
+                let trials =
+                    others.iter().flat_map(|view| (1..=view.depth.min(2)).map(move |level| (view, level)));
                 let trials = trials.map(|(view, level)| self.refine(&cells, view, level, labels));
                 match trials.max_by(|a, b| a.0.beyond(4.0).total_cmp(&b.0.beyond(4.0))) {
-                    Some((gain, finer)) if gain.beyond(4.0) > 4.0 => (total.nats, cells) = (total.nats + gain.nats, finer),
+                    Some((gain, finer)) if gain.beyond(4.0) > 4.0 => {
+                        (total.nats, cells) = (total.nats + gain.nats, finer)
+                    }
                     _ => break,
                 }
             }

@@ -29,7 +29,12 @@ pub(crate) struct Chance<'c> {
 
 /// The probability that labels, permuted within their strata, stand out at least as much as the real ones.
 /// Above the level of significance it is a rough estimate (Besag and Clifford's sequential test).
-pub(crate) fn p_value(views: &[View], labels: &[bool], strata: &[u32], chance: Chance<'_>) -> Result<f64, Exhausted> {
+pub(crate) fn p_value(
+    views: &[View],
+    labels: &[bool],
+    strata: &[u32],
+    chance: Chance<'_>,
+) -> Result<f64, Exhausted> {
     if views.is_empty() {
         return Ok(1.0);
     }
@@ -38,9 +43,14 @@ pub(crate) fn p_value(views: &[View], labels: &[bool], strata: &[u32], chance: C
     let real = scores(views, &dealer.lanes, &terms);
     // The mean under chance stands in for the degrees of freedom, which sparse cells do not use up.
     let pilot = scores(views, dealer.deal(), &terms);
-    let means: Vec<f64> = pilot.iter().map(|lanes| (lanes.iter().sum::<f64>() / LANES as f64).max(0.5)).collect();
+    let means: Vec<f64> =
+        pilot.iter().map(|lanes| (lanes.iter().sum::<f64>() / LANES as f64).max(0.5)).collect();
     let greatest = |scores: &[Scores], lane: usize| {
-        scores.iter().zip(&means).map(|(score, &mean)| standardised(score[lane], mean)).fold(f64::MIN, f64::max)
+        scores
+            .iter()
+            .zip(&means)
+            .map(|(score, &mean)| standardised(score[lane], mean))
+            .fold(f64::MIN, f64::max)
     };
     let to_match = greatest(&real, 0) - 1e-6;
     let samples: usize = views.iter().map(|view| view.units.len()).sum();
@@ -72,7 +82,9 @@ fn scores(views: &[View], labels: &[Labels], terms: &[f64]) -> Vec<Scores> {
             for units in view.units[start..end as usize].chunks(u8::MAX.into()) {
                 let mut few: Labels = [0; LANES];
                 for &unit in units {
-                    few.iter_mut().zip(&labels[unit as usize]).for_each(|(sum, label)| *sum = sum.wrapping_add(*label));
+                    few.iter_mut()
+                        .zip(&labels[unit as usize])
+                        .for_each(|(sum, label)| *sum = sum.wrapping_add(*label));
                 }
                 sums.iter_mut().zip(few).for_each(|(sum, few)| *sum += u32::from(few));
             }
@@ -86,7 +98,9 @@ fn scores(views: &[View], labels: &[Labels], terms: &[f64]) -> Vec<Scores> {
                 (*from, *before) = (start, sums);
             }
         }
-        let score = |entropy: &Scores| std::array::from_fn(|lane| (2.0 * (levels[0].2[lane] - entropy[lane])).max(0.0));
+        let score = |entropy: &Scores| {
+            std::array::from_fn(|lane| (2.0 * (levels[0].2[lane] - entropy[lane])).max(0.0))
+        };
         scores.extend(levels[1..].iter().map(|level| score(&level.2)));
     }
     scores
@@ -106,7 +120,8 @@ impl Dealer {
         let mut units: Vec<u32> = (0..labels.len() as u32).collect();
         units.sort_by_key(|&unit| strata[unit as usize]);
         let strata = units.chunk_by(|&a, &b| strata[a as usize] == strata[b as usize]);
-        let strata = strata.map(|units| (units.to_vec(), Tally::of(units.iter().map(|&it| labels[it as usize]))));
+        let strata =
+            strata.map(|units| (units.to_vec(), Tally::of(units.iter().map(|&it| labels[it as usize]))));
         Self {
             lanes: labels.iter().map(|&label| [label.into(); LANES]).collect(),
             strata: strata.filter(|(_, tally)| !tally.is_pure()).collect(),

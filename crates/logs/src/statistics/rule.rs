@@ -20,7 +20,22 @@ const UNITS: [Duration; 14] = {
     let (second, minute, hour, day) = (Duration::SECOND, Duration::MINUTE, Duration::HOUR, Duration::DAY);
     let (tenth, least) = (Duration::from_millis(100), Duration::from_millis(1));
     let [half, quarter] = [hour.times(12), hour.times(6)];
-    [day.times(10), day, half, quarter, hour, minute.times(30), minute.times(10), minute, second.times(30), second.times(10), second, tenth, least.times(10), least]
+    [
+        day.times(10),
+        day,
+        half,
+        quarter,
+        hour,
+        minute.times(30),
+        minute.times(10),
+        minute,
+        second.times(30),
+        second.times(10),
+        second,
+        tenth,
+        least.times(10),
+        least,
+    ]
 };
 
 /// The values above `above` and up to `up_to`.
@@ -66,7 +81,8 @@ impl Totals {
     }
 
     fn split(&self, above: Option<i64>, up_to: Option<i64>) -> Split {
-        let inside = up_to.map_or(self.all(), |it| self.up_to(it)) - above.map_or(Tally::default(), |it| self.up_to(it));
+        let inside = up_to.map_or(self.all(), |it| self.up_to(it))
+            - above.map_or(Tally::default(), |it| self.up_to(it));
         let nats = entropy(self.all()) - entropy(inside) - entropy(self.all() - inside);
         Split { condition: Condition { above, up_to }, inside, nats }
     }
@@ -77,16 +93,23 @@ impl Totals {
         let least = nats(bound) * (1.0 - ROUNDING_LOSS);
         let near = |unit: &Duration| {
             let below = bound - bound.rem_euclid(unit.millis());
-            let best = [below + unit.millis(), below].into_iter().max_by(|&a, &b| nats(a).total_cmp(&nats(b)));
+            let best =
+                [below + unit.millis(), below].into_iter().max_by(|&a, &b| nats(a).total_cmp(&nats(b)));
             best.filter(|&best| nats(best) >= least)
         };
         UNITS.iter().find_map(near).unwrap_or(bound)
     }
 
-    /// Of a condition and its opposite, the one that raises the odds, unless only the other gives certainty.
+    /// Of a condition and its opposite, the one that raises the odds, unless the other changes them far more.
     fn plainer(&self, a: Split, b: Split) -> Split {
         let (raises, lowers) = if a.inside.share() >= b.inside.share() { (a, b) } else { (b, a) };
-        if lowers.inside.is_pure() && raises.inside.share() < 0.5 { lowers } else { raises }
+        let usual = self.all().share();
+        // Kullback and Leibler's divergence.
+        let surprise = |Split { inside, .. }: Split| {
+            let expected = -f64::from(inside.yes) * usual.ln() - f64::from(inside.no()) * (1.0 - usual).ln();
+            (expected - entropy(inside)) / f64::from(inside.all.max(1))
+        };
+        if !raises.inside.is_pure() && surprise(lowers) > 2.0 * surprise(raises) { lowers } else { raises }
     }
 }
 
@@ -127,7 +150,8 @@ impl Split {
 /// Lengths of time with their labels, counted in bins of a round width. The last bin takes the longest hundredth.
 pub(crate) fn histogram(mut samples: Vec<(i64, bool)>) -> Vec<(Interval, Tally)> {
     samples.sort_unstable();
-    let (Some(&(least, _)), Some(&(most, _))) = (samples.first(), samples.get(samples.len() * 99 / 100)) else {
+    let (Some(&(least, _)), Some(&(most, _))) = (samples.first(), samples.get(samples.len() * 99 / 100))
+    else {
         return Vec::new();
     };
     let needed = (most - least) / MAX_BARS + 1;
@@ -135,7 +159,8 @@ pub(crate) fn histogram(mut samples: Vec<(i64, bool)>) -> Vec<(Interval, Tally)>
     let width = (needed + unit - 1) / unit * unit;
     let (first, last) = (least.div_euclid(width), most.div_euclid(width));
     let edge = |bin: i64| Duration::from_millis(bin * width);
-    let mut bins: Vec<_> = (first..=last).map(|it| (Interval::between(edge(it), edge(it + 1)), Tally::default())).collect();
+    let mut bins: Vec<_> =
+        (first..=last).map(|it| (Interval::between(edge(it), edge(it + 1)), Tally::default())).collect();
     for (value, label) in samples {
         let bin = value.div_euclid(width);
         let (range, tally) = &mut bins[(bin.min(last) - first) as usize];

@@ -48,9 +48,10 @@ impl View {
         let mut ends_value = FixedBitSet::with_capacity(samples.len());
         for stratum in samples.chunk_by(|a, b| a.stratum == b.stratum) {
             let mut inner = match scale {
-                Scale::Category => {
-                    (1..stratum.len()).filter(|&at| stratum[at - 1].value != stratum[at].value).map(|at| (at, 1)).collect()
-                }
+                Scale::Category => (1..stratum.len())
+                    .filter(|&at| stratum[at - 1].value != stratum[at].value)
+                    .map(|at| (at, 1))
+                    .collect(),
                 Scale::Quantity => quantiles(stratum),
             };
             if !inner.is_empty() {
@@ -93,8 +94,10 @@ fn quantiles(samples: &[Sample]) -> Vec<(usize, u8)> {
     let mut cuts = Vec::new();
     for (wish, level) in wishes {
         let value = samples[wish].value;
-        let around = [samples.partition_point(|it| it.value < value), samples.partition_point(|it| it.value <= value)];
-        let nearest = around.into_iter().filter(|at| (1..count).contains(at)).min_by_key(|at| at.abs_diff(wish));
+        let around =
+            [samples.partition_point(|it| it.value < value), samples.partition_point(|it| it.value <= value)];
+        let nearest =
+            around.into_iter().filter(|at| (1..count).contains(at)).min_by_key(|at| at.abs_diff(wish));
         cuts.extend(nearest.map(|at| (at, level)));
     }
     cuts.sort_unstable();

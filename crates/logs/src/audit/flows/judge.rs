@@ -47,7 +47,12 @@ impl<'j> Judge<'j> {
         Self {
             context,
             learners: actors.all.iter().map(|actor| actor.learners()).collect(),
-            observers: subject.policy.secrets.iter().map(|it| actors.seen_by(subject, &it.observer)).collect(),
+            observers: subject
+                .policy
+                .secrets
+                .iter()
+                .map(|it| actors.seen_by(subject, &it.observer))
+                .collect(),
             findings: Gathering::new(),
             walls: Walls::new(subject),
             anonymous: BTreeSet::new(),
@@ -64,7 +69,10 @@ impl<'j> Judge<'j> {
             Origin::Item(item) => {
                 let learners = std::mem::take(&mut self.learners[actor]);
                 learners.iter().for_each(|parties| self.learns(moment, parties, item, &path));
-                let matters = || self.walls.surrounds(item) || !policy.data.may_learn(workflow, &policy.lattice, None, item);
+                let matters = || {
+                    self.walls.surrounds(item)
+                        || !policy.data.may_learn(workflow, &policy.lattice, None, item)
+                };
                 if learners.is_empty() && !workflow.diagram.automated && matters() {
                     self.anonymous.insert(moment.element);
                 }
@@ -84,7 +92,13 @@ impl<'j> Judge<'j> {
     }
 
     /// The step sends information from `origin` to `party`.
-    pub fn tells(&mut self, moment: Moment, party: PartyId, origin: Origin, path: impl Fn() -> Vec<ElementId>) {
+    pub fn tells(
+        &mut self,
+        moment: Moment,
+        party: PartyId,
+        origin: Origin,
+        path: impl Fn() -> Vec<ElementId>,
+    ) {
         let Subject { workflow, policy, .. } = self.context.subject;
         let observes = |secret: usize| {
             workflow.party_and_parents(party).any(|it| policy.secrets[secret].observer.parties.contains(&it))
@@ -97,26 +111,37 @@ impl<'j> Judge<'j> {
     }
 
     /// The first of `parties` learns `item`, in the name of the others.
-    fn learns(&mut self, moment: Moment, parties: &[PartyId], item: ItemId, path: &impl Fn() -> Vec<ElementId>) {
+    fn learns(
+        &mut self,
+        moment: Moment,
+        parties: &[PartyId],
+        item: ItemId,
+        path: &impl Fn() -> Vec<ElementId>,
+    ) {
         let subject = self.context.subject;
         let Subject { workflow, policy, .. } = subject;
         let (data, lattice) = (&policy.data, &policy.lattice);
         if self.walls.surrounds(item) {
             self.walls.learn(parties[0], item, path(), moment.case, moment.steps);
         }
-        let has_clearance = |&party: &PartyId| workflow.party_and_parents(party).any(|it| data.clearances.contains_key(&it));
+        let has_clearance =
+            |&party: &PartyId| workflow.party_and_parents(party).any(|it| data.clearances.contains_key(&it));
         let cleared = parties.iter().copied().find(has_clearance);
         let is_cleared = data.is_cleared(workflow, lattice, cleared, item);
         if is_cleared && parties.iter().any(|&party| data.is_reader(workflow, Some(party), item)) {
             return;
         }
         // The finding is about the party that has the clearance, or else about the role and not each of its members.
-        let named = cleared.and_then(|it| workflow.party_and_parents(it).find(|it| data.clearances.contains_key(it)));
+        let named =
+            cleared.and_then(|it| workflow.party_and_parents(it).find(|it| data.clearances.contains_key(it)));
         let party = named.unwrap_or(parties[1.min(parties.len() - 1)]);
         self.findings.add(Cause::ReadUp(party, item, moment.element), moment.case, moment.steps, || {
             let why = match is_cleared {
                 true => "is not among its readers".to_owned(),
-                false => format!("is cleared for {} only", lattice.name(data.clearance(workflow, lattice, cleared))),
+                false => format!(
+                    "is cleared for {} only",
+                    lattice.name(data.clearance(workflow, lattice, cleared))
+                ),
             };
             let (who, what, step) = (subject.party(party), name(subject, item), subject.name(moment.element));
             let breach = Breach { party: Some(party), data: vec![item], path: path() };
@@ -125,7 +150,13 @@ impl<'j> Judge<'j> {
     }
 
     /// The step writes information from `origin` into `target`.
-    pub fn writes(&mut self, moment: Moment, origin: ItemId, target: ItemId, path: impl Fn() -> Vec<ElementId>) {
+    pub fn writes(
+        &mut self,
+        moment: Moment,
+        origin: ItemId,
+        target: ItemId,
+        path: impl Fn() -> Vec<ElementId>,
+    ) {
         let subject = self.context.subject;
         let (data, lattice) = (&subject.policy.data, &subject.policy.lattice);
         let levels = data.levels.get(&origin).zip(data.levels.get(&target));
@@ -135,13 +166,25 @@ impl<'j> Judge<'j> {
         if !is_lower && outsider.is_none() {
             return;
         }
-        self.findings.add(Cause::WriteDown(origin, target, moment.element), moment.case, moment.steps, || {
-            let why = outsider.map_or("is less protected".into(), |&it| format!("{} may read too", subject.party(it)));
-            let (from, to, step) = (name(subject, origin), name(subject, target), subject.name(moment.element));
-            let party = self.learners[self.context.actors.of_steps[moment.index]].first().map(|parties| parties[0]);
-            let breach = Breach { party, data: vec![origin], path: path() };
-            (format!("{from} flowed into {to}, which {why}, when {step} wrote it."), Details::Data(Rule::WriteDown, breach))
-        });
+        self.findings.add(
+            Cause::WriteDown(origin, target, moment.element),
+            moment.case,
+            moment.steps,
+            || {
+                let why = outsider
+                    .map_or("is less protected".into(), |&it| format!("{} may read too", subject.party(it)));
+                let (from, to, step) =
+                    (name(subject, origin), name(subject, target), subject.name(moment.element));
+                let party = self.learners[self.context.actors.of_steps[moment.index]]
+                    .first()
+                    .map(|parties| parties[0]);
+                let breach = Breach { party, data: vec![origin], path: path() };
+                (
+                    format!("{from} flowed into {to}, which {why}, when {step} wrote it."),
+                    Details::Data(Rule::WriteDown, breach),
+                )
+            },
+        );
     }
 
     fn discloses(&mut self, moment: Moment, index: usize, path: impl Fn() -> Vec<ElementId>) {
@@ -151,8 +194,12 @@ impl<'j> Judge<'j> {
             return;
         }
         self.findings.add(Cause::Secret(index), moment.case, moment.steps, || {
-            let (who, way) = (subject.names(&secret.observer.members(subject.workflow), "with"), subject.names(&path(), "->"));
-            let message = format!("{who} read data that comes from {}: {way}.", subject.names(&secret.elements, "or"));
+            let (who, way) = (
+                subject.names(&secret.observer.members(subject.workflow), "with"),
+                subject.names(&path(), "->"),
+            );
+            let message =
+                format!("{who} read data that comes from {}: {way}.", subject.names(&secret.elements, "or"));
             (message, Details::Secret { secret: index, channel: Channel::Data, proves: true, measure: None })
         });
     }

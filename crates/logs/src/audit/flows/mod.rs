@@ -73,7 +73,9 @@ pub(super) fn check(context: Context<'_>, audit: &mut Audit) -> Result<(), Exhau
     judge.finish(audit);
     for item in items.ids().filter(|&item| plan.is_guarded[item] && !walk.is_used[item]) {
         let name = subject.name(items[item].element);
-        audit.undecided.push(format!("No step of the log is known to use {name}; [access] can say which do."));
+        audit
+            .undecided
+            .push(format!("No step of the log is known to use {name}; [access] can say which do."));
     }
     Ok(())
 }
@@ -119,7 +121,9 @@ impl Walk<'_> {
                 *trail = self.trails.push(Some(*trail), element);
                 judge.reads(moment, *origin, || self.trails.path(*trail));
             }
-            load.extend(declared.secrets.iter().map(|&it| (Origin::Secret(it), self.trails.push(None, element))));
+            load.extend(
+                declared.secrets.iter().map(|&it| (Origin::Secret(it), self.trails.push(None, element))),
+            );
             if declared.declassifies {
                 load.clear();
             }
@@ -134,7 +138,9 @@ impl Walk<'_> {
             }
             for &(message, receiver) in &declared.sends {
                 for (origin, trail) in self.write(message, &load) {
-                    receiver.into_iter().for_each(|it| judge.tells(moment, it, origin, || self.trails.path(trail)));
+                    receiver
+                        .into_iter()
+                        .for_each(|it| judge.tells(moment, it, origin, || self.trails.path(trail)));
                 }
             }
         }
@@ -149,8 +155,10 @@ impl Walk<'_> {
         };
         own.into_iter().for_each(|item| add(Origin::Item(item), &mut || self.trails.push(None, holder)));
         self.loads.get(&holder).into_iter().flatten().for_each(|&(origin, trail)| add(origin, &mut || trail));
-        for (&item, (_, path)) in self.stored.get(&holder).into_iter().flatten().filter(|(_, it)| it.0 < now) {
-            let mut retrace = || path.iter().fold(None, |before, &it| Some(self.trails.push(before, it))).unwrap_or(0);
+        for (&item, (_, path)) in self.stored.get(&holder).into_iter().flatten().filter(|(_, it)| it.0 < now)
+        {
+            let mut retrace =
+                || path.iter().fold(None, |before, &it| Some(self.trails.push(before, it))).unwrap_or(0);
             add(Origin::Item(item), &mut retrace);
         }
     }
@@ -158,7 +166,8 @@ impl Walk<'_> {
     /// Puts `load` into `holder`, and returns it with the trails that lead there.
     fn write(&mut self, holder: ElementId, load: &Load) -> Load {
         let held = self.loads.entry(holder).or_default();
-        let moved: Load = load.iter().map(|&(origin, trail)| (origin, self.trails.push(Some(trail), holder))).collect();
+        let moved: Load =
+            load.iter().map(|&(origin, trail)| (origin, self.trails.push(Some(trail), holder))).collect();
         for &(origin, trail) in &moved {
             if !held.iter().any(|(other, _)| *other == origin) {
                 held.push((origin, trail));

@@ -63,9 +63,14 @@ impl<'p> Plan<'p> {
                 reads: items(AccessMode::Read),
                 writes: items(AccessMode::Write),
                 receives: flows.filter(|flow| own.contains(&flow.target)).map(|flow| flow.element).collect(),
-                sends: sent.map(|it| (it.element, owners[it.target].filter(|_| !logged.contains(&it.target)))).collect(),
+                sends: sent
+                    .map(|it| (it.element, owners[it.target].filter(|_| !logged.contains(&it.target))))
+                    .collect(),
                 declassifies: tasks.any(|(task, _)| policy.labels[task] == Some(Label::Declassify)),
-                secrets: secrets.filter(|(_, it)| own.iter().any(|own| it.elements.contains(own))).map(|it| it.0).collect(),
+                secrets: secrets
+                    .filter(|(_, it)| own.iter().any(|own| it.elements.contains(own)))
+                    .map(|it| it.0)
+                    .collect(),
             }
         };
         Self { subject, is_guarded, is_followed, activities: binding.elements.iter().map(declared).collect() }
@@ -77,7 +82,8 @@ impl<'p> Plan<'p> {
         let declared = &self.activities[step.activity];
         let logged = log.uses[step.uses].iter().filter_map(move |&Use { attribute, mode, is_stated }| {
             let item = binding.items[attribute];
-            (is_stated || self.is_followed[item] && !binding.is_of_case[attribute]).then_some((item, mode, !is_stated))
+            (is_stated || self.is_followed[item] && !binding.is_of_case[attribute])
+                .then_some((item, mode, !is_stated))
         });
         let reads = declared.reads.iter().map(|&item| (item, AccessMode::Read, false));
         reads.chain(declared.writes.iter().map(|&item| (item, AccessMode::Write, false))).chain(logged)

@@ -1,0 +1,63 @@
+//! The violations that a workflow allows although no case of its log shows them.
+
+use std::time::Duration;
+
+use flowproof_budget::{Budget, Limits};
+use flowproof_model::{self as model, Label, Rule};
+
+use super::{Details, Observations};
+use crate::{Aspect, Process};
+
+/// A mined workflow can be far harder to search than its log, and all that comes of it is warnings.
+const LIMITS: Limits = Limits { time: Some(Duration::from_secs(2)), memory: Some(256 << 20) };
+
+const ASPECTS: [Aspect; 5] =
+    [Aspect::Interference, Aspect::Isolation, Aspect::Data, Aspect::Secrets, Aspect::Deadlines];
+
+pub(super) fn findings(
+    process: &Process,
+    observed: &mut Observations,
+    budget: &Budget,
+) -> Vec<model::Finding> {
+    let policy = process.policy();
+    let has_levels = policy.labels.iter().any(|label| matches!(label, Some(Label::Level(_))));
+    if has_levels {
+        observed
+            .assumptions
+            .push("No single case shows interference, so [tasks] is checked on the workflow.".into());
+    } else if observed.is_survey {
+        return Vec::new();
+    }
+    let time = budget.time_left().into_iter().chain(LIMITS.time).min();
+    let check = process.check(&ASPECTS, &Budget::start(Limits { time, ..LIMITS }));
+    if !check.undecided.is_empty() {
+        let note =
+            "The workflow may allow further violations that no case shows; `flowproof check` says more.";
+        observed.assumptions.push(note.into());
+    }
+    let is_new = |finding: &model::Finding| {
+        !observed.findings.iter().any(|seen| covers(process, &seen.details, finding))
+    };
+    // Duties are between persons, which a workflow does not have.
+    check
+        .findings
+        .into_iter()
+        .filter(|it| it.rule.is_error() && it.rule != Rule::Duty && is_new(it))
+        .collect()
+}
+
+/// Whether what was `seen` in the log is the violation `possible`.
+fn covers(process: &Process, seen: &Details, possible: &model::Finding) -> bool {
+    let policy = process.policy();
+    seen.rule() == possible.rule.id()
+        && match (seen, &possible.details) {
+            (Details::Data(_, seen), model::Details::Data(possible)) => {
+                seen.data.iter().all(|item| possible.data.contains(item))
+                    && (seen.data.len() > 1 || seen.path.last() == possible.path.last())
+            }
+            (Details::Isolation { resource, .. }, model::Details::Isolation(possible)) => {
+                policy.resources[*resource].name == possible.resource
+            }
+            _ => true,
+        }
+}

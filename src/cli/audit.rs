@@ -1,0 +1,76 @@
+//! `flowproof audit`.
+
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+use flowproof::audit::Terms;
+use flowproof::{Budget, Error, Input, PolicySource, report};
+
+use super::log_options::{LogArgs, with_bar};
+use super::options::{PolicyOptions, RunOptions};
+use super::output::Sink;
+use super::status::Status;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The event log in XES, MXML or CSV, plain or gzipped, or - for standard input
+    #[arg(value_name = "LOG")]
+    path: PathBuf,
+    /// The process that the cases are to fit. The policy may use its lanes and data
+    #[arg(long, value_name = "MODEL")]
+    model: Option<PathBuf>,
+    /// Seeds the permutation tests
+    #[arg(long, value_name = "N", default_value = "0")]
+    seed: u64,
+    #[command(flatten)]
+    policy: PolicyOptions,
+    #[command(flatten)]
+    run: RunOptions<AuditFormat>,
+    #[command(flatten)]
+    log: LogArgs,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum AuditFormat {
+    /// For people
+    Text,
+    /// One object on one line
+    Json,
+    /// One page with plots, which needs no other file
+    Html,
+}
+
+pub fn run(args: &Args) -> Result<Status, Error> {
+    let files: Vec<PathBuf> = [&args.path].into_iter().chain(&args.model).cloned().collect();
+    let sink =
+        Sink::new(args.run.output.as_deref(), args.policy.inputs(&files).iter().map(PathBuf::as_path))?;
+    match audit(args) {
+        Ok((status, report)) => sink.finish(&report).map(|()| status),
+        Err(error) if args.run.format == AuditFormat::Json => {
+            sink.finish(&report::failure_json(&args.path.to_string_lossy(), &error))?;
+            Err(error)
+        }
+        Err(error) => Err(error),
+    }
+}
+
+fn audit(args: &Args) -> Result<(Status, String), Error> {
+    // The small files come first, so that a typo in them does not wait for a large log.
+    let has_own = PolicySource::path_beside(&args.path).symlink_metadata().is_ok();
+    let policy = match args.policy.named()? {
+        Some(policy) => policy,
+        None => PolicySource::beside(args.model.as_ref().filter(|_| !has_own).unwrap_or(&args.path))?,
+    };
+    let model = args.model.as_deref().map(|path| args.log.open(path)).transpose()?;
+    let budget = Budget::start(args.run.limits(None));
+    let log = with_bar(Input::open(&args.path)?).into_log(&args.log.options(), &budget)?;
+    let terms =
+        Terms { policy: &policy, labels: &args.policy.labels(), model: model.as_ref(), seed: args.seed };
+    let audit = log.audit(terms, &budget)?;
+    let report = match args.run.format {
+        AuditFormat::Text => report::audit_text(&audit),
+        AuditFormat::Json => report::audit_json(&audit),
+        AuditFormat::Html => report::audit_html(&audit),
+    };
+    Ok((audit.verdict().into(), report))
+}

@@ -1,0 +1,111 @@
+//! An audit for people.
+
+use super::{case_names, deadlines, headline, overview, punctuality, severity, strength, witness};
+use crate::audit::{Audit, Details, Finding};
+use crate::report::finding_data;
+use crate::report::finding_text::{MAX_STEPS, ends};
+use crate::report::page::Page;
+
+/// JSON and HTML have all findings and name all cases.
+const MAX_PER_RULE: usize = 10;
+const MAX_CASES: usize = 10;
+const MAX_ACTIVITIES: usize = 15;
+
+/// The result of an audit, as text.
+pub fn audit_text(audit: &Audit<'_>) -> String {
+    let observed = &audit.observed;
+    let mut page = Page::new(audit.log.name(), audit.verdict().name(), &headline(audit));
+    overview(audit).iter().for_each(|sentence| page.line(1, sentence));
+    if observed.is_survey {
+        activities(&mut page, audit);
+    }
+    let mut rules: Vec<_> = Vec::new();
+    for rule in observed.findings.iter().map(|finding| finding.details.rule()) {
+        rules.extend(Some(rule).filter(|rule| !rules.contains(rule)));
+    }
+    for rule in rules {
+        let mut alike = observed.findings.iter().filter(|finding| finding.details.rule() == rule);
+        alike.by_ref().take(MAX_PER_RULE).for_each(|it| finding(&mut page, audit, it));
+        if let more @ 1.. = alike.count() {
+            page.gap();
+            page.line(
+                1,
+                &format!("... and {more} more of the rule {rule}, which --format json or html lists."),
+            );
+        }
+    }
+    for possible in &audit.possible {
+        page.gap();
+        page.line(1, &format!("warning[{}]: {}", possible.rule.id(), possible.message));
+        page.line(2, "The workflow allows this, and no case is known to show it.");
+    }
+    channels(&mut page, audit);
+    let lines: Vec<_> =
+        deadlines(audit).filter_map(|(deadline, it)| punctuality(audit, deadline, it)).collect();
+    if !lines.is_empty() {
+        page.gap();
+        page.line(1, "Deadlines:");
+        lines.iter().for_each(|line| page.line(2, line));
+    }
+    page.gap();
+    page.finish(&observed.undecided, &observed.assumptions)
+}
+
+fn activities(page: &mut Page, audit: &Audit<'_>) {
+    let log = audit.log.events();
+    let mut all: Vec<_> =
+        audit.observed.summary.activities.entries().filter(|(_, it)| it.steps > 0).collect();
+    all.sort_by_key(|(_, activity)| std::cmp::Reverse(activity.steps));
+    page.gap();
+    page.line(1, &format!("{:>9}  {:>5}  activity", "steps", "cases"));
+    for &(id, activity) in all.iter().take(MAX_ACTIVITIES) {
+        let share = 100.0 * activity.cases as f64 / log.cases().len() as f64;
+        page.line(1, &format!("{:>9}  {share:>4.0}%  {}", activity.steps, log.activities[id].text));
+    }
+    if all.len() > MAX_ACTIVITIES {
+        page.line(1, &format!("{:18}... and {} more", "", all.len() - MAX_ACTIVITIES));
+    }
+}
+
+fn finding(page: &mut Page, audit: &Audit<'_>, finding: &Finding) {
+    let (log, steps) = (audit.log.events(), witness(audit, finding));
+    page.gap();
+    page.line(1, &format!("{}[{}]: {}", severity(finding), finding.details.rule(), finding.message));
+    if let Some(step) = steps.last() {
+        page.line(2, &format!("At: {}:{}", audit.log.name(), step.line));
+    }
+    if let Details::Data(_, breach) = &finding.details {
+        finding_data::write(page, audit.process.workflow(), breach);
+    }
+    let Some(first) = case_names(audit, finding).next() else { return };
+    let more = finding.cases.len().saturating_sub(MAX_CASES);
+    let names = case_names(audit, finding).take(MAX_CASES).map(str::to_owned);
+    let title = format!("Cases ({}):", finding.cases.len());
+    page.list(2, &title, ",", names.chain((more > 0).then(|| format!("and {more} more"))));
+    if !steps.is_empty() {
+        let names = steps.iter().map(|step| log.activities[step.activity].text.clone());
+        page.list(
+            2,
+            &format!("Run of {}:", crate::report::printable(first)),
+            " ->",
+            ends(names.collect(), MAX_STEPS),
+        );
+    }
+}
+
+fn channels(page: &mut Page, audit: &Audit<'_>) {
+    let observed = &audit.observed;
+    let title = match (observed.is_survey, observed.channels.is_empty()) {
+        (true, true) => "No party's steps are seen to give away an optional step of another.",
+        (true, false) => "Strongest channels (a [[secret]] in the policy tests one):",
+        (false, true) => return,
+        (false, false) => "Channels:",
+    };
+    page.gap();
+    page.line(1, title);
+    for measure in &observed.channels {
+        let (observer, hidden, channel) = (&measure.observer, &measure.hidden, measure.channel.name());
+        page.line(2, &format!("{hidden} to {observer} by {channel}: {}", strength(measure)));
+        measure.rule().iter().filter(|_| observed.is_survey).for_each(|rule| page.line(3, rule));
+    }
+}
