@@ -1,6 +1,6 @@
 //! The transitions by which a task, event or subprocess takes place.
 
-use flowproof_model::{ElementId, ElementKind, Workflow};
+use flowproof_model::{ElementId, ElementKind, Tempo, Workflow};
 use flowproof_net::{PlaceId, Rows, TransitionId};
 
 /// Most steps are one transition, or one of several. A subprocess, or a request that waits for its answer, begins
@@ -8,6 +8,7 @@ use flowproof_net::{PlaceId, Rows, TransitionId};
 pub struct Occurrences<'a> {
     workflow: &'a Workflow,
     showing: Rows<ElementId, TransitionId>,
+    leaving: Rows<ElementId, TransitionId>,
 }
 
 impl<'a> Occurrences<'a> {
@@ -18,7 +19,12 @@ impl<'a> Occurrences<'a> {
             let own = transition.element.filter(|&element| Some(element) != of_task);
             of_task.into_iter().chain(own).map(move |element| (element, t))
         });
-        Self { workflow, showing: Rows::grouped(workflow.elements.len(), pairs) }
+        let leaving = workflow.transitions.entries().filter_map(|(t, transition)| match transition.tempo {
+            Tempo::Leaves(element) => Some((element, t)),
+            _ => None,
+        });
+        let count = workflow.elements.len();
+        Self { workflow, showing: Rows::grouped(count, pairs), leaving: Rows::grouped(count, leaving) }
     }
 
     /// The transitions with which `element` begins.
@@ -31,7 +37,13 @@ impl<'a> Occurrences<'a> {
     /// Those with which it ends, other than by being interrupted.
     pub fn ends(&self, element: ElementId) -> Vec<TransitionId> {
         let (workflow, net, running) = (self.workflow, &self.workflow.net, self.running(element));
-        let goes_on = |t| net.outputs(t).iter().any(|arc| running.contains(&arc.place));
+        // In a structured language nothing stays marked from a container's first step to its last.
+        let spans = |place: &PlaceId| net.consumers(*place).iter().any(|t| self.leaving[element].contains(t));
+        if !self.leaving[element].is_empty() && !running.iter().any(spans) {
+            return self.leaving[element].to_vec();
+        }
+        let goes_on =
+            |t| net.outputs(t).iter().any(|arc| running.contains(&arc.place)) || self.fails(element, t);
         let completes = |&t: &TransitionId| {
             workflow.transitions[t].element.is_none()
                 && !net.inhibitors(t).is_empty()
@@ -51,6 +63,12 @@ impl<'a> Occurrences<'a> {
         all.sort_unstable();
         all.dedup();
         all
+    }
+
+    /// Whether `t` is the variant of the task `element` that ends in a fault.
+    pub fn fails(&self, element: ElementId, t: TransitionId) -> bool {
+        let transition = &self.workflow.transitions[t];
+        matches!(transition.tempo, Tempo::Awaited | Tempo::Prelude) && transition.element != Some(element)
     }
 
     /// The places of `element` that only it marks.

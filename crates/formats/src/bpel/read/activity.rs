@@ -59,6 +59,7 @@ impl<'d> Reader<'d> {
         let kind = match xml.name() {
             "invoke" => return self.invoke(xml, context),
             "receive" if self.has_timeout(xml) => return self.timed_receive(xml, context),
+            "receive" if is_set(xml, "createInstance") => ElementKind::StartEvent,
             "throw" | "rethrow" | "exit" | "terminate" => ElementKind::EndEvent,
             "wait" | "compensate" | "compensateScope" => ElementKind::IntermediateEvent,
             _ => ElementKind::Task,

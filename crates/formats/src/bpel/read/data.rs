@@ -15,6 +15,8 @@ pub(super) struct Declarations<'d> {
     variables: HashMap<&'d str, Vec<ItemId>>,
     /// The names that are in force, in the order of their declaration.
     declared: Vec<(&'d str, ElementId)>,
+    /// How many of those belong to the process.
+    globals: usize,
     undeclared: HashMap<String, ItemId>,
     types: IdVec<ItemId, Type>,
     /// A partner link is the same party in every scope that declares its name.
@@ -27,7 +29,7 @@ pub(super) struct Declarations<'d> {
 #[derive(Clone, Copy)]
 pub(super) struct Mark(usize);
 
-impl Declarations<'_> {
+impl<'d> Declarations<'d> {
     pub fn enter(&self) -> Mark {
         Mark(self.declared.len())
     }
@@ -35,6 +37,28 @@ impl Declarations<'_> {
     pub fn leave(&mut self, Mark(length): Mark) {
         for (name, _) in self.declared.drain(length..) {
             self.variables.get_mut(name).and_then(Vec::pop);
+        }
+    }
+
+    /// Takes all but the variables of the process out of force, until [`Self::restore`].
+    pub fn hide_locals(&mut self) -> Vec<(&'d str, ElementId, ItemId)> {
+        let locals = self.declared.drain(self.globals..).rev();
+        locals
+            .filter_map(|(name, element)| Some((name, element, self.variables.get_mut(name)?.pop()?)))
+            .collect()
+    }
+
+    pub fn restore(&mut self, hidden: Vec<(&'d str, ElementId, ItemId)>) {
+        for (name, element, item) in hidden.into_iter().rev() {
+            self.variables.entry(name).or_default().push(item);
+            self.declared.push((name, element));
+        }
+    }
+
+    /// Lets the local variable `name` stand for `item`.
+    pub fn rebind(&mut self, name: &str, item: ItemId) {
+        if self.declared[self.globals..].iter().any(|&(local, _)| local == name) {
+            self.variables.get_mut(name).and_then(|all| all.last_mut()).into_iter().for_each(|it| *it = item);
         }
     }
 
@@ -82,6 +106,9 @@ impl<'d> Reader<'d> {
                 self.write(element, item);
                 steps.push(self.implied(element, Kind::Basic));
             }
+        }
+        if scope.name() == "process" {
+            self.data.globals = self.data.declared.len();
         }
         steps
     }
@@ -164,6 +191,12 @@ impl<'d> Reader<'d> {
 
     /// Notes that `by` reads the variables in the expression `text`.
     pub(super) fn reads(&mut self, by: ElementId, text: &str, xml: Node<'d>) {
+        // Java, as IBM's engine allows it in expressions, calls a variable by its bare name.
+        if text.contains("return") && text.contains(';') {
+            let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
+            let items: Vec<_> = words.filter_map(|word| self.data.variable(word)).collect();
+            items.into_iter().for_each(|item| self.read(by, item));
+        }
         self.mentions(text, xml).into_iter().for_each(|item| self.read(by, item));
     }
 

@@ -102,7 +102,8 @@ impl<'d> Reader<'d> {
                 }
             } else if is_oracle(child.namespace()) {
                 let is_import = name == "exec" && child.attribute("import").is_some();
-                let is_note = ORACLE_NOTES.contains(&name) || is_import || !holds_activities(xml);
+                let is_declaration = is_import || name == "inlineSubProcess" && xml.name() == "process";
+                let is_note = ORACLE_NOTES.contains(&name) || is_declaration || !holds_activities(xml);
                 found.extend((!is_note).then_some(child));
             } else if child.children().any(|inner| is_bpel(inner.namespace()) && self.is_activity(inner)) {
                 return Err(unsupported(child, &format!("the extension <{name}>, which holds activities,")));

@@ -1,8 +1,8 @@
 //! Activities that are not the standard's.
 
-use flowproof_model::{ElementKind, ItemId};
+use flowproof_model::{ElementId, ElementKind, ItemId};
 
-use super::{Context, Reader, Result, all_text, expression, unsupported};
+use super::{Context, Reader, Result, all_text, calls, expression, unsupported};
 use crate::bpel::fault::{Raised, is_oracle};
 use crate::bpel::tree::{ActivityId, Kind};
 use crate::xml::Node;
@@ -17,6 +17,9 @@ impl<'d> Reader<'d> {
 
     pub(super) fn extension(&mut self, xml: Node<'d>, context: Context) -> Result<ActivityId> {
         let (name, is_oracle) = (xml.name(), is_oracle(xml.namespace()));
+        if let Some(callee) = calls::callee(xml).filter(|_| is_oracle) {
+            return self.call(xml, callee, context);
+        }
         match name {
             "flowN" if is_oracle => return self.for_each(xml, context),
             "assert" if is_oracle => return self.assertion(xml, context),
@@ -36,22 +39,24 @@ impl<'d> Reader<'d> {
                 self.may_raise(id, Raised::ByEngine);
             }
             _ => {
-                self.assume(
-                    xml,
-                    "is an extension: a task that may fail, and may use each variable that it names",
-                );
-                for (item, is_read, is_written) in self.opaque_mentions(xml) {
-                    if is_read {
-                        self.read(element, item);
-                    }
-                    if is_written {
-                        self.write(element, item);
-                    }
-                }
+                self.foreign_code(element, xml);
                 self.may_raise(id, Raised::Any);
             }
         }
         Ok(self.close(id, Kind::Basic))
+    }
+
+    /// Lets the task `by` use what the extension `xml` names.
+    pub(super) fn foreign_code(&mut self, by: ElementId, xml: Node<'d>) {
+        self.assume(xml, "is an extension: a task that may fail, and may use each variable that it names");
+        for (item, is_read, is_written) in self.opaque_mentions(xml) {
+            if is_read {
+                self.read(by, item);
+            }
+            if is_written {
+                self.write(by, item);
+            }
+        }
     }
 
     /// Oracle's `assert`, which throws if its expression is false.
@@ -75,7 +80,12 @@ impl<'d> Reader<'d> {
                 let is_one_of = |stems: &[&str]| stems.iter().any(|stem| key.starts_with(stem));
                 let is_input = is_one_of(&["input", "request", "from"]);
                 let is_output = is_one_of(&["output", "response", "toVariable"]);
-                let items = self.mentions(&text, part).into_iter().chain(self.data.variable(text.trim()));
+                // Scripts call a variable by its bare name.
+                let words = text.split(|c: char| !c.is_alphanumeric() && c != '_').chain([text.trim()]);
+                let items = self
+                    .mentions(&text, part)
+                    .into_iter()
+                    .chain(words.filter_map(|it| self.data.variable(it)));
                 found.extend(items.map(|item| (item, !is_output, !is_input)));
             }
         }

@@ -29,7 +29,7 @@ impl<'d> Reader<'d> {
     /// Adds the partner and the data of the task `id`.
     pub(super) fn exchange(&mut self, id: ActivityId, xml: Node<'d>) {
         let activity = &mut self.tree.activities[id];
-        activity.starts = is_set(xml, "createInstance");
+        activity.starts = xml.name() == "receive" && is_set(xml, "createInstance");
         if let Some(task) = activity.task {
             self.message(task, xml);
         }
@@ -64,6 +64,13 @@ impl<'d> Reader<'d> {
             );
         }
         received.extend(inner("fromProperties").filter_map(|it| filled(it, "variable")));
+
+        // IBM's parameters.
+        sent.extend(inner("input").filter_map(|it| filled(it, "variable")));
+        received.extend(inner("output").filter_map(|it| filled(it, "variable")));
+        if let Some(script) = xml.child("script") {
+            self.foreign_code(element, script);
+        }
 
         sent.iter().for_each(|name| _ = self.read_variable(element, name, xml));
         received.iter().for_each(|name| self.write_variable(element, name, xml));
@@ -115,11 +122,15 @@ impl<'d> Reader<'d> {
     pub(super) fn pick(&mut self, xml: Node<'d>, context: Context) -> Result<ActivityId> {
         let element = self.element(xml, ElementKind::EventGateway);
         let id = self.begin(element);
-        self.tree.activities[id].starts = is_set(xml, "createInstance");
-        self.may_raise(id, Raised::ByEngine);
+        let starts = is_set(xml, "createInstance");
+        self.tree.activities[id].starts = starts;
+        if !starts {
+            self.may_raise(id, Raised::ByEngine);
+        }
+        let kind = if starts { ElementKind::StartEvent } else { ElementKind::IntermediateEvent };
         let mut branches = Vec::new();
         for event in self.event_nodes(xml)? {
-            let trigger = self.trigger(event, ElementKind::IntermediateEvent, context);
+            let trigger = self.trigger(event, kind, context);
             if event.name() == "onAlarm" {
                 self.timer(trigger.element, event, &["for", "until"]);
             }

@@ -2,6 +2,7 @@
 
 mod activity;
 mod assign;
+mod calls;
 mod data;
 mod dialect;
 mod extension;
@@ -15,6 +16,7 @@ use std::borrow::Cow;
 
 use flowproof_model::{Diagnostic, ElementId, ElementKind, Task, TaskId};
 use flowproof_net::Id;
+use hashbrown::HashMap;
 
 pub(crate) use dialect::is_root;
 
@@ -37,6 +39,8 @@ pub(super) fn tree(root: Node<'_>) -> Result<Tree> {
         scopes: scope::Scopes::default(),
         names: Vec::new(),
         fallible: Vec::new(),
+        calling: Vec::new(),
+        inlined: HashMap::new(),
     };
     let suppresses = is_set(root, "suppressJoinFailure");
     let context = Context { suppresses, exits: false, in_handler: false, depth: 0 };
@@ -69,6 +73,10 @@ struct Reader<'d> {
     names: Vec<names::Naming<'d>>,
     /// The activities that can end in a fault.
     fallible: Vec<failures::Fallible>,
+    /// The subprocesses that are being inlined.
+    calling: Vec<Node<'d>>,
+    /// The first element of each kind and name that each node in those has given.
+    inlined: HashMap<(usize, u8, Option<String>), ElementId>,
 }
 
 /// What an activity inherits from those around it.

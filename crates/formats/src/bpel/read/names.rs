@@ -13,6 +13,8 @@ pub(super) enum Naming<'d> {
     Given,
     /// The tag of an element without a name.
     Tag(&'d str),
+    /// An earlier element, read again for another call.
+    Copy(ElementId),
     /// Another face of an earlier element, and the word that tells them apart.
     Like(ElementId, &'static str),
 }
@@ -86,7 +88,13 @@ impl<'d> Reader<'d> {
         name: Option<String>,
         naming: Naming<'d>,
     ) -> ElementId {
-        self.names.push(naming);
+        let next = ElementId::from_index(self.names.len());
+        let first = if self.calling.is_empty() {
+            next
+        } else {
+            *self.inlined.entry((xml.index(), kind as u8, name.clone())).or_insert(next)
+        };
+        self.names.push(if first == next { naming } else { Naming::Copy(first) });
         self.tree.diagram.nouns.push(noun(xml.name(), kind));
         self.tree.elements.push(Element {
             id: String::new(),
@@ -123,7 +131,7 @@ impl<'d> Reader<'d> {
                 }
             };
             ids.push(match *naming {
-                Naming::Like(original, _) => ids[original.index()].clone(),
+                Naming::Like(original, _) | Naming::Copy(original) => ids[original.index()].clone(),
                 Naming::Given if is_alone() => element.label().to_owned(),
                 Naming::Given => numbered(element.label()),
                 Naming::Tag(tag) => numbered(tag),

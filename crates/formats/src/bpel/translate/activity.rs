@@ -1,6 +1,6 @@
 //! Basic activities, sequences and choices.
 
-use flowproof_model::Tempo;
+use flowproof_model::{ElementKind, Tempo};
 use flowproof_net::PlaceId;
 
 use super::{Context, Result, Translator, occurrence};
@@ -34,7 +34,10 @@ impl Translator<'_> {
         let is_shown = activity.task.is_some() || matches!(activity.kind, Kind::Basic);
         let step = if is_shown { step.showing(activity.element) } else { step.instant() };
         match &activity.kind {
-            Kind::Basic => _ = self.net.add(step.and(&self.creation(id)).and(exit)),
+            Kind::Basic if activity.starts => {
+                _ = self.net.add(step.timed(Tempo::Awaited).and(&self.creation(id)).and(exit))
+            }
+            Kind::Basic => _ = self.net.add(step.and(exit)),
             Kind::Exit => _ = self.net.add(step.and(&self.halt(context))),
             Kind::Throw(fault) => {
                 let raise = self.raise(Raised::Known(fault.clone()), context);
@@ -72,8 +75,13 @@ impl Translator<'_> {
         let activity = &self.tree.activities[id];
         if let Some((raised, element)) = activity.failure.as_ref().filter(|it| !self.faults(&it.0).is_empty())
         {
-            let step =
-                Step { task: activity.task, ..Step::taking(place) }.showing(*element).timed(Tempo::Awaited);
+            // A task can fail while it lasts. A decision or a timer fails when its expression is evaluated.
+            let tempo = match self.tree.elements[activity.element].kind {
+                ElementKind::Task | ElementKind::StartEvent => Tempo::Awaited,
+                _ if activity.task.is_some() => Tempo::Prelude,
+                _ => Tempo::Usual,
+            };
+            let step = Step { task: activity.task, ..Step::taking(place) }.showing(*element).timed(tempo);
             let raise = self.raise(raised.clone(), context);
             self.net.add(step.and(&raise));
         }

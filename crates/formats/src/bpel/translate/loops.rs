@@ -1,6 +1,6 @@
 //! `while`, `repeatUntil` and `forEach`.
 
-use flowproof_model::Role;
+use flowproof_model::{Role, Tempo};
 use flowproof_net::PlaceId;
 
 use super::events::Instance;
@@ -57,8 +57,11 @@ impl Translator<'_> {
     ) -> Result<()> {
         let [entry, round, stop, last] = parts;
         let region = self.net.region(context.region);
-        let open = self.place(region, id);
-        self.net.add(entry.give(open));
+        let (open, waiting) = (self.place(region, id), self.place(region, id));
+        self.net.add(entry.give(open).give(waiting));
+        self.net.add(Step::taking(open).and(&stop));
+        // In time, the last instance stands for all that the bound leaves out.
+        let batch = Tempo::Batch(vec![round.sources().next().unwrap_or(open)]);
         let siblings = self.frame().children.len();
         let instances = self.instances(
             self.element(id),
@@ -66,11 +69,13 @@ impl Translator<'_> {
             details.count,
             context.beside_others(region).repeating(details.body),
         )?;
-        self.net.add(last.clone().take(open).and(&stop).unless(instances.iter().map(|it| it.slot)));
+        self.net.add(last.clone().take(waiting).unless(instances.iter().map(|it| it.slot).chain([open])));
+        let count = instances.len();
         // A completion condition terminates the branches that still run.
         let stopping = details.ends_early.then(|| self.place(context.region, id));
-        for Instance { slot, occupy, done } in instances {
-            self.net.add(round.clone().with(Link::Read(open)).and(&occupy));
+        for (index, Instance { slot, occupy, done }) in instances.into_iter().enumerate() {
+            let tempo = if index + 1 == count { batch.clone() } else { Tempo::Usual };
+            self.net.add(round.clone().timed(tempo).with(Link::Read(open)).and(&occupy));
             self.net.add(Step::taking(done).take(slot));
             if let Some(stopping) = stopping {
                 self.net.add(Step::taking(done).with(Link::Cancel(region)).give(stopping));
