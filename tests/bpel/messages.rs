@@ -94,3 +94,16 @@ fn nesting_is_read_up_to_its_limit() {
         assert_says(&nested(MAX_NESTING), 2, &["nested more than"]);
     }
 }
+
+#[test]
+fn many_scopes_in_parallel_need_no_search() {
+    let scope = "<scope><faultHandlers><catchAll><invoke/></catchAll></faultHandlers>
+                 <compensationHandler><invoke/></compensationHandler><sequence><invoke/><assign/></sequence></scope>";
+    let flow = format!("<flow>{}</flow>", scope.repeat(60));
+    assert_says(&flow, 0, &[]);
+    assert_says(
+        &format!("<sequence>{flow}<exit/><empty name='late'/></sequence>"),
+        1,
+        &["carry out \"late\"."],
+    );
+}

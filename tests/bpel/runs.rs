@@ -146,6 +146,9 @@ fn compare(model: &Model) -> Option<Result<bool, String>> {
     if let Some(run) = is_exact.then(|| net.run_beyond(&direct)).flatten() {
         return Some(Err(format!("only the net has {run:?}")));
     }
+    if workflow.diagram.always_ends && net.has(STUCK) {
+        return Some(Err("it is said to end always, but can get stuck".into()));
+    }
     let mut tasks = workflow.tasks.iter().filter(|task| task.must_be_possible);
     let is_sound = !net.has(STUCK) && tasks.all(|task| net.has(&workflow.elements[task.element].id));
     let verdict = crate::check(&process).sound;

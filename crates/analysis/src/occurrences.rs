@@ -42,8 +42,10 @@ impl<'a> Occurrences<'a> {
         if !self.leaving[element].is_empty() && !running.iter().any(spans) {
             return self.leaving[element].to_vec();
         }
-        let goes_on =
-            |t| net.outputs(t).iter().any(|arc| running.contains(&arc.place)) || self.fails(element, t);
+        let goes_on = |t| {
+            net.outputs(t).iter().any(|arc| running.contains(&arc.place))
+                || self.fails(t) && workflow.transitions[t].element != Some(element)
+        };
         let completes = |&t: &TransitionId| {
             workflow.transitions[t].element.is_none()
                 && !net.inhibitors(t).is_empty()
@@ -65,10 +67,10 @@ impl<'a> Occurrences<'a> {
         all
     }
 
-    /// Whether `t` is the variant of the task `element` that ends in a fault.
-    pub fn fails(&self, element: ElementId, t: TransitionId) -> bool {
-        let transition = &self.workflow.transitions[t];
-        matches!(transition.tempo, Tempo::Awaited | Tempo::Prelude) && transition.element != Some(element)
+    /// Whether `t` is the variant of a step that ends in a fault.
+    pub fn fails(&self, t: TransitionId) -> bool {
+        let failures = &self.workflow.diagram.failures;
+        self.workflow.transitions[t].element.is_some_and(|it| failures.binary_search(&it).is_ok())
     }
 
     /// The places of `element` that only it marks.

@@ -29,9 +29,8 @@ const BRIEFLY: usize = 20_000;
 
 /// The transitions that take a unit of `resource`, and those that give one back.
 pub(crate) fn claims(resource: &Resource, occurrences: &Occurrences<'_>) -> (Run, Run) {
-    let acquiring = |&step: &ElementId| {
-        occurrences.beginnings(step).into_iter().filter(move |&t| !occurrences.fails(step, t))
-    };
+    let acquiring =
+        |&step: &ElementId| occurrences.beginnings(step).into_iter().filter(|&t| !occurrences.fails(t));
     (
         distinct(resource.acquire.iter().flat_map(acquiring)),
         distinct(resource.release.iter().flat_map(|&step| occurrences.ends(step))),

@@ -67,6 +67,28 @@ fn requirements(workflow: &Workflow) -> Requirements {
     }
 }
 
+/// The outcome for a workflow whose structure proves that it can always end. That leaves only what can fire, which a
+/// short search tells exactly, and else walks tell in part.
+fn by_structure(
+    workflow: &Workflow,
+    requirements: &Requirements,
+    allowance: Allowance<'_>,
+) -> Option<Outcome> {
+    workflow.diagram.always_ends.then(|| {
+        let mut outcome = termination::check(
+            &workflow.net,
+            requirements,
+            Reductions::default(),
+            allowance.at_most(BRIEFLY / 4),
+        );
+        if outcome.gave_up.take().is_some() {
+            outcome.others_are_dead = false;
+            dead_tasks::cover(workflow, &mut outcome.fired, allowance.budget);
+        }
+        outcome
+    })
+}
+
 /// The proof, if it is cheap to get. Other analyses are much faster with it, and right without it.
 pub fn quick_proof(workflow: &Workflow, budget: &Budget) -> Option<Proof> {
     if workflow.ending == Ending::Never {
@@ -74,14 +96,19 @@ pub fn quick_proof(workflow: &Workflow, budget: &Budget) -> Option<Proof> {
     }
     let requirements = requirements(workflow);
     let allowance = Allowance::all(budget).at_most(BRIEFLY + 16 * workflow.transitions.len());
-    let outcome = termination::check(&workflow.net, &requirements, Reductions::default(), allowance);
+    let outcome = by_structure(workflow, &requirements, allowance).unwrap_or_else(|| {
+        termination::check(&workflow.net, &requirements, Reductions::default(), allowance)
+    });
     Proof::from(requirements, outcome)
 }
 
 /// Adds the verdict on soundness to `check`.
 pub fn check(workflow: &Workflow, allowance: Allowance<'_>, check: &mut Check) -> Option<Proof> {
     let requirements = requirements(workflow);
-    let explored = buffers::explore(workflow, &requirements, allowance);
+    let explored = match by_structure(workflow, &requirements, allowance) {
+        Some(outcome) => buffers::Explored { outcome, assumption: None },
+        None => buffers::explore(workflow, &requirements, allowance),
+    };
     let (mut outcome, exact) = (explored.outcome, explored.assumption.is_none());
     check.assumptions.extend(explored.assumption);
 

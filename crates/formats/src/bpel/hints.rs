@@ -7,7 +7,7 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 
 use super::order::{Moment, Order};
-use super::tree::{ActivityId, Kind, LoopStyle, Tree};
+use super::tree::{ActivityId, Kind, LoopStyle, Scope, Tree};
 use crate::names::{list, quoted};
 
 pub(super) fn of(tree: &Tree) -> Vec<Hint> {
@@ -44,6 +44,18 @@ pub(super) fn of(tree: &Tree) -> Vec<Hint> {
         }
     }
     hints
+}
+
+/// Whether every case can end. An activity waits only for the activities inside it, for its links and for a rival
+/// isolated scope, so that holds unless links form a circle or an isolated scope waits while it keeps others out.
+pub(super) fn always_ends(tree: &Tree, hints: &[Hint]) -> bool {
+    let is_isolated = |id: ActivityId| tree.activities[id].scope().is_some_and(|scope| scope.is_isolated);
+    let may_hold_up = |id: ActivityId| {
+        let activity = &tree.activities[id];
+        activity.entering.len() + activity.leaving.len() > 0 || tree.upwards(id).skip(1).any(is_isolated)
+    };
+    !hints.iter().any(|hint| hint.blocks)
+        && !tree.activities.ids().any(|id| is_isolated(id) && may_hold_up(id))
 }
 
 fn name(tree: &Tree, id: ActivityId) -> String {
@@ -96,6 +108,14 @@ fn circles(tree: &Tree, first_tasks: &IdVec<ActivityId, Option<ElementId>>) -> V
     let (order, mut edges, mut next) = (Order::new(tree), Vec::new(), Vec::new());
     for moment in tree.activities.ids().flat_map(|id| [Moment::Start(id), Moment::End(id)]) {
         order.successors(moment, &mut next);
+        // The links out of a handler are determined only once the activity of its scope is over.
+        if let Moment::End(id) = moment {
+            let scope = tree.activities[id]
+                .parent
+                .and_then(|it| tree.activities[it].scope())
+                .filter(|it| it.body == id);
+            next.extend(scope.into_iter().flat_map(Scope::recoveries).map(Moment::Start));
+        }
         edges.extend(next.drain(..).map(|to| (node(moment) as u32, node(to) as u32)));
     }
     let components = kosaraju_scc(&DiGraph::<(), ()>::from_edges(edges));

@@ -30,9 +30,10 @@ pub fn read(source: &Source) -> Result<Workflow, ReadError> {
         assumptions: assumed,
     } = translate::net(&tree)?;
     let hints = hints::of(&tree);
+    let always_ends = hints::always_ends(&tree, &hints);
     let tree::Tree { elements, tasks, parties, mut diagram, mut assumptions, .. } = tree;
     (diagram.pacing, diagram.branches, diagram.hints) = (pacing, branches, hints);
-    diagram.automated = true;
+    (diagram.automated, diagram.always_ends) = (true, always_ends);
     assumptions.extend(assumed);
     let mut seen = hashbrown::HashSet::new();
     assumptions.retain(|assumption| seen.insert(assumption.clone()));

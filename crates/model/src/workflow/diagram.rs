@@ -39,6 +39,11 @@ pub struct Diagram {
     pub branches: Vec<(TransitionId, ElementId)>,
     /// The format's own word for each element, by index. Empty if the words for their kinds will do.
     pub nouns: Vec<&'static str>,
+    /// Whether the structure of the source proves that every case can end, and that control never arrives twice.
+    /// Whoever changes the behaviour of the net must drop this.
+    pub always_ends: bool,
+    /// The elements that stand for a step ending in a fault, sorted. Each has the id of the step that fails.
+    pub failures: Vec<ElementId>,
     /// What the reader knows of why a flaw may arise, the likeliest cause first.
     pub hints: Vec<Hint>,
     /// The arcs that only pace the net, sorted. See [`Diagram::only_paces`].

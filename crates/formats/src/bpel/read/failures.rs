@@ -35,6 +35,7 @@ impl Reader<'_> {
             if !matches!(raised, Raised::Known(_)) {
                 let original = by;
                 by = self.alias(original, "fails");
+                self.tree.diagram.failures.push(by);
                 reads[original].iter().for_each(|&item| self.read(by, item));
                 let flows = sent[original].iter().map(|&(element, target)| Flow {
                     element,
