@@ -37,10 +37,11 @@ impl<'a> Occurrences<'a> {
     /// Those with which it ends, other than by being interrupted.
     pub fn ends(&self, element: ElementId) -> Vec<TransitionId> {
         let (workflow, net, running) = (self.workflow, &self.workflow.net, self.running(element));
-        // In a structured language nothing stays marked from a container's first step to its last.
-        let spans = |place: &PlaceId| net.consumers(*place).iter().any(|t| self.leaving[element].contains(t));
-        if !self.leaving[element].is_empty() && !running.iter().any(spans) {
-            return self.leaving[element].to_vec();
+        // A container in a structured language has one last step, which needs no test for idleness.
+        let leaving = &self.leaving[element];
+        let is_container = workflow.elements[element].kind == ElementKind::Subprocess;
+        if is_container && !leaving.is_empty() && leaving.iter().all(|&t| net.inhibitors(t).is_empty()) {
+            return leaving.to_vec();
         }
         let goes_on = |t| {
             net.outputs(t).iter().any(|arc| running.contains(&arc.place))

@@ -96,7 +96,7 @@ impl<'d> Reader<'d> {
             let mut error = xml.error(format!("no flow around it declares the link {}", quoted(name)));
             let mut names: Vec<_> = self.links.in_force.iter().flat_map(HashMap::keys).copied().collect();
             names.sort_unstable();
-            error.help = nearest(name, names.into_iter());
+            error.help = nearest(name, names);
             return Err(error.into());
         };
         if let Some((_, other)) = self.links.links[link].ends[end].replace((id, xml)) {

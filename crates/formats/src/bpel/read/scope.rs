@@ -198,7 +198,7 @@ impl<'d> Reader<'d> {
                 xml.error(format!("the handler's scope directly encloses no scope called {}", quoted(name)));
             let mut names: Vec<_> = targets.keys().copied().collect();
             names.sort_unstable();
-            error.help = nearest(name, names.into_iter());
+            error.help = nearest(name, names);
             return Err(error.into());
         };
         Ok(Kind::Compensate(Some(target)))

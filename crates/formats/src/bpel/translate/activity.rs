@@ -29,7 +29,7 @@ impl Translator<'_> {
         }
         let exit = &exit;
         let step = Step { task: activity.task, ..Step::taking(input) };
-        self.fail(id, input, context);
+
         // What the file only implies is no step of the user's.
         let is_shown = activity.task.is_some() || matches!(activity.kind, Kind::Basic);
         let step = if is_shown { step.showing(activity.element) } else { step.instant() };
@@ -67,6 +67,7 @@ impl Translator<'_> {
             &Kind::Loop(details) => self.repeat(id, details, input, exit, context)?,
             Kind::Scope(scope) => self.scope(id, scope, input, exit, context)?,
         }
+        self.fail(id, input, context);
         Ok(())
     }
 
