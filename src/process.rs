@@ -1,6 +1,7 @@
 //! A process with its policy: what `check`, `assess`, `init` and `convert` work on.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use flowproof_analysis::isolation::{self, Unfolding};
 use flowproof_analysis::{Aspect, AssessOptions, Assessment, Check};
@@ -16,7 +17,7 @@ use crate::{Error, input};
 #[derive(Debug, Default)]
 pub struct PolicySource {
     name: String,
-    text: String,
+    text: Arc<str>,
     file: PolicyFile,
     /// The analysis contexts of an IF-net, which are applied first.
     contexts: Vec<Self>,
@@ -30,7 +31,7 @@ impl PolicySource {
 
     /// Parses a policy. Errors call it `name`.
     pub fn parse(name: &str, bytes: &[u8]) -> Result<Self, Error> {
-        let text = String::from_utf8_lossy(bytes).into_owned();
+        let text: Arc<str> = String::from_utf8_lossy(bytes).into();
         let file = PolicyFile::parse(bytes).map_err(|error| Error::in_text(name, &text, error))?;
         Ok(Self { name: name.to_owned(), text, file, contexts: Vec::new() })
     }
@@ -113,6 +114,8 @@ pub struct Process {
     name: String,
     workflow: Workflow,
     policy: Policy,
+    /// The name and the text of the policy file.
+    policy_file: (String, Arc<str>),
 }
 
 impl Process {
@@ -131,8 +134,9 @@ impl Process {
         labels: &[(String, Preset)],
     ) -> Result<Self, Error> {
         let mut workflow = read_workflow(source, library).map_err(|error| Error::in_source(source, error))?;
+        let policy_file = (policy.name.clone(), policy.text.clone());
         let policy = policy.resolve(source.name(), &mut workflow, labels)?;
-        Ok(Self { name: source.name().to_owned(), workflow, policy })
+        Ok(Self { name: source.name().to_owned(), workflow, policy, policy_file })
     }
 
     /// The name of the model's file.
@@ -155,6 +159,12 @@ impl Process {
         flowproof_analysis::check(&self.workflow, &self.policy, aspects, budget)
     }
 
+    /// The fault that `check` found in the policy, such as a deadline whose `to` can never follow its `from`.
+    pub fn refusal(&self, check: &Check) -> Option<Error> {
+        let (name, text) = &self.policy_file;
+        check.refusal.clone().map(|diagnostic| Error::in_text(name, text, diagnostic))
+    }
+
     /// Which tasks must stay confidential, which can be outsourced, and what is the cheapest plan?
     pub fn assess(&self, options: AssessOptions, budget: &Budget) -> Assessment {
         flowproof_analysis::assess(&self.workflow, &self.policy, options, budget)
@@ -170,7 +180,7 @@ impl Process {
         let mut policy = Policy::empty(workflow.tasks.len());
         policy.labels =
             workflow.tasks.iter().map(|task| task.preset.map(|it| it.label(&policy.lattice))).collect();
-        Ok(Self { name: self.name.clone(), workflow, policy })
+        Ok(Self { name: self.name.clone(), workflow, policy, policy_file: self.policy_file.clone() })
     }
 
     /// The same model in another format.

@@ -26,6 +26,7 @@ pub fn run(args: &Args) -> Result<Status, Error> {
     let aspects = if args.only.is_empty() { &Aspect::ALL[..] } else { &args.only };
     args.processes.answer(&args.processes.models()?, |process, budget| {
         let check = process.check(aspects, budget);
+        process.refusal(&check).map_or(Ok(()), Err)?;
         let report = match args.processes.run.format {
             ReportFormat::Text => report::check_text(process, &check),
             ReportFormat::Json => report::check_json(process, &check),

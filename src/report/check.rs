@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::finding_json::{self, FindingJson};
 use super::page::{Page, count};
-use super::{finding_text, json_line};
+use super::{deadline, finding_text, json_line};
 use crate::{Check, Process};
 
 #[derive(Serialize)]
@@ -14,7 +14,7 @@ struct CheckJson<'a> {
     verdict: &'static str,
     sound: Option<bool>,
     findings: Vec<FindingJson<'a>>,
-    deadlines: [(); 0],
+    deadlines: Vec<deadline::SpanJson<'a>>,
     assumptions: &'a [String],
     undecided: &'a [String],
 }
@@ -26,7 +26,7 @@ pub fn check_json(process: &Process, check: &Check) -> String {
         verdict: check.verdict().name(),
         sound: check.sound,
         findings: finding_json::findings(process, &check.findings),
-        deadlines: [],
+        deadlines: check.deadlines.iter().map(|span| deadline::json(process.workflow(), span)).collect(),
         assumptions: &check.assumptions,
         undecided: &check.undecided,
     })
@@ -41,12 +41,21 @@ pub fn check_text(process: &Process, check: &Check) -> String {
         check.isolated.map(|it| if it { "cases isolated" } else { "cases not isolated" }.to_owned());
     let confined =
         check.confined.map(|it| if it { "data rules met" } else { "data rules broken" }.to_owned());
-    let summary =
-        sound.into_iter().chain(secure).chain(isolated).chain(confined).collect::<Vec<_>>().join(", ");
+    let summary = sound
+        .into_iter()
+        .chain(secure)
+        .chain(isolated)
+        .chain(confined)
+        .chain(deadline::summary(&check.deadlines))
+        .collect::<Vec<_>>()
+        .join(", ");
     let mut page = Page::new(process.name(), check.verdict().name(), &summary);
     check.findings.iter().for_each(|finding| finding_text::write(&mut page, process, finding));
     if !check.findings.is_empty() {
         page.gap();
+    }
+    for span in check.deadlines.iter().filter(|span| span.is_met()) {
+        deadline::write_met(&mut page, process.workflow(), span);
     }
     page.finish(&check.undecided, &check.assumptions)
 }

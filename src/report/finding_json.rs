@@ -4,7 +4,7 @@ use flowproof_model::{Details, ElementId, Finding, TaskId, Workflow};
 use flowproof_net::TransitionId;
 use serde::Serialize;
 
-use super::{finding_data, finding_interference, finding_isolation};
+use super::{deadline, finding_data, finding_interference, finding_isolation};
 use crate::Process;
 
 #[derive(Serialize)]
@@ -32,6 +32,7 @@ enum DetailsJson<'a> {
     Isolation(finding_isolation::ExposureJson<'a>),
     Resource { resource: &'a str },
     Data(finding_data::BreachJson<'a>),
+    Deadline(deadline::SpanJson<'a>),
 }
 
 fn details<'a>(process: &'a Process, details: &'a Details) -> Option<DetailsJson<'a>> {
@@ -41,6 +42,7 @@ fn details<'a>(process: &'a Process, details: &'a Details) -> Option<DetailsJson
         Details::Interference(leak) => DetailsJson::Interference(finding_interference::json(workflow, leak)),
         Details::Isolation(it) => DetailsJson::Isolation(finding_isolation::json(workflow, it)),
         Details::Resource(resource) => DetailsJson::Resource { resource },
+        Details::Deadline(span) => DetailsJson::Deadline(deadline::json(workflow, span)),
         Details::Data(breach) => DetailsJson::Data(finding_data::json(workflow, breach)),
     })
 }

@@ -4,6 +4,7 @@ mod assess_json;
 mod assess_text;
 mod audit;
 mod check;
+mod deadline;
 mod diagram;
 mod failure;
 mod finding_data;

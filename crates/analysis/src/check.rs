@@ -1,10 +1,10 @@
 //! The main job: is the workflow sound, and does it meet its policy?
 
 use flowproof_budget::Budget;
-use flowproof_model::{Finding, Label, Policy, Verdict, Workflow};
+use flowproof_model::{Diagnostic, Finding, Label, Policy, Span, Verdict, Workflow};
 use flowproof_net::Allowance;
 
-use crate::{data, interference, isolation, soundness};
+use crate::{data, deadlines, interference, isolation, soundness};
 
 /// A question that `check` can ask.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,7 +48,7 @@ impl Aspect {
             Self::Isolation => &[],
             Self::Data => &[],
             Self::Secrets => &["secret"],
-            Self::Deadlines => &["deadline", "durations", "repeats"],
+            Self::Deadlines => &[],
         }
     }
 }
@@ -64,6 +64,10 @@ pub struct Check {
     pub isolated: Option<bool>,
     /// Whether the rules on data and duties are met; `None` if that was not asked or not decided.
     pub confined: Option<bool>,
+    /// The deadlines that were decided, in the order of the policy.
+    pub deadlines: Vec<Span>,
+    /// A fault of the policy that only the analysis could find. What it concerns is undecided.
+    pub refusal: Option<Diagnostic>,
     /// What is wrong.
     pub findings: Vec<Finding>,
     /// What the answers rest on.
@@ -123,6 +127,10 @@ pub fn check(workflow: &Workflow, policy: &Policy, aspects: &[Aspect], budget: &
     if aspects.contains(&Aspect::Data) && data::is_asked(policy) {
         asked = true;
         data::check(workflow, policy, budget, &mut check);
+    }
+    if aspects.contains(&Aspect::Deadlines) && !policy.timing.deadlines.is_empty() {
+        asked = true;
+        deadlines::check(workflow, policy, budget, &mut check);
     }
     if !asked && check.undecided.is_empty() {
         check

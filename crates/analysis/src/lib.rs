@@ -3,6 +3,7 @@
 pub mod assessment;
 mod check;
 pub mod data;
+pub mod deadlines;
 mod implications;
 mod interference;
 pub mod isolation;

@@ -22,6 +22,13 @@ pub(crate) enum Owner {
     Due(StepId),
 }
 
+impl Owner {
+    /// What `step` owns when it has just been enabled.
+    pub fn of(net: &TimedNet, step: StepId) -> Self {
+        if net.steps[step].is_instant() { Self::Due(step) } else { Self::Since(step) }
+    }
+}
+
 /// All the states that one sequence of steps leads to, right after the last of them.
 ///
 /// A bounded net has finitely many classes while the stopwatch is off. With it on, a loop that takes time makes
@@ -135,7 +142,14 @@ impl Class {
     }
 
     pub(crate) fn enable(&mut self, net: &TimedNet, step: StepId, at: Var) {
-        self.set(if net.steps[step].is_instant() { Owner::Due(step) } else { Owner::Since(step) }, at);
+        self.set(Owner::of(net, step), at);
+    }
+
+    /// Whether the enabled `step` is never due before `instant`.
+    pub(crate) fn is_due_after(&self, net: &TimedNet, step: StepId, instant: Var) -> bool {
+        let since = self.var(Owner::Since(step)).map(|since| (since, net.steps[step].delay.least));
+        let known = since.or_else(|| Some((self.var(Owner::Due(step))?, Duration::ZERO)));
+        known.is_some_and(|(var, least)| self.zone.most(instant, var).is_some_and(|most| most <= least))
     }
 
     /// A copy in which each of `steps` has its [`Owner::Due`], and whose log starts afresh.

@@ -1,5 +1,6 @@
 //! What a workflow does in time: its time Petri net, with symbolic states ([`Class`]) and concrete ones ([`Moment`]).
 
+mod automata;
 mod class;
 mod moment;
 mod net;
@@ -7,7 +8,10 @@ mod pace;
 mod translate;
 mod zone;
 
+pub use automata::{Translation, automata};
 pub use class::Class;
+pub(crate) use class::Owner;
 pub use moment::Moment;
 pub use net::{Bag, Phase, Step, StepId, Test, TimedNet};
-pub(crate) use zone::Var;
+pub use pace::subject;
+pub(crate) use zone::{Bound, Instant, Var};

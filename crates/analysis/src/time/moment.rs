@@ -36,7 +36,7 @@ impl Moment {
     }
 
     /// When `step` was enabled, if it is.
-    pub fn since(&self, step: StepId) -> Option<Duration> {
+    fn since(&self, step: StepId) -> Option<Duration> {
         self.clocks.binary_search_by_key(&step, |it| it.0).ok().map(|at| self.clocks[at].1)
     }
 
@@ -48,11 +48,13 @@ impl Moment {
             .min()
     }
 
-    /// The delays after which `step` can be the next.
-    pub fn window(&self, net: &TimedNet, step: StepId) -> Option<Interval> {
-        let least = (self.since(step)? + net.steps[step].delay.least - self.now).max(Duration::ZERO);
+    /// The steps that can come next, each with the delays after which it can.
+    pub fn next_steps(&self, net: &TimedNet) -> impl Iterator<Item = (StepId, Interval)> {
         let most = self.slack(net);
-        most.is_none_or(|most| least <= most).then_some(Interval { least, most })
+        self.clocks.iter().filter_map(move |&(step, since)| {
+            let least = (since + net.steps[step].delay.least - self.now).max(Duration::ZERO);
+            most.is_none_or(|most| least <= most).then_some((step, Interval { least, most }))
+        })
     }
 
     /// Lets time pass, if that much may.
@@ -74,10 +76,5 @@ impl Moment {
         self.clocks.sort_unstable();
         self.marking = firing.marking;
         Some(firing.started)
-    }
-
-    /// Holds back the clocks of `steps`, in place of rounds of a loop that are too many to fire one by one.
-    pub(crate) fn postpone(&mut self, steps: &[StepId], by: Duration) {
-        self.clocks.iter_mut().filter(|(step, _)| steps.contains(step)).for_each(|it| it.1 = it.1 + by);
     }
 }

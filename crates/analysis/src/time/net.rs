@@ -1,7 +1,10 @@
 //! Time Petri nets (Merlin) whose guards are linear.
 
-use flowproof_model::{ElementId, Ending, Interval};
+use flowproof_model::{ElementId, Ending, Interval, Workflow};
 use flowproof_net::{Arc, Id, IdVec, PlaceId, Rows, Tokens, TransitionId, id_type};
+
+use crate::names::mention_all;
+use crate::occurrences::Occurrences;
 
 id_type!(
     /// A [`Step`] of a [`TimedNet`].
@@ -145,6 +148,8 @@ pub struct TimedNet {
     pub(crate) wanting: Rows<PlaceId, StepId>,
     /// The steps that tokens on each place hinder.
     pub(crate) hindered: Rows<PlaceId, StepId>,
+    /// The steps that change each place.
+    pub(crate) writers: Rows<PlaceId, StepId>,
 }
 
 /// What firing a step changes.
@@ -164,6 +169,14 @@ impl TimedNet {
             Rows::grouped(self.busy.len(), terms.map(|(id, (place, _))| (place, id)))
         };
         (self.wanting, self.hindered) = (rows(1), rows(-1));
+        let written =
+            self.steps.entries().flat_map(|(id, step)| step.written().map(move |place| (place, id)));
+        self.writers = Rows::grouped(self.busy.len(), written);
+    }
+
+    /// All places: the workflow's, and then those that are added.
+    pub fn places(&self) -> impl Iterator<Item = PlaceId> + Clone + use<> {
+        self.busy.ids()
     }
 
     /// The steps that are enabled in `marking`.
@@ -186,6 +199,50 @@ impl TimedNet {
     pub fn added_place(&self, place: PlaceId) -> Option<&str> {
         let at = place.index().checked_sub(self.busy.len() - self.added.len())?;
         Some(&self.added[at])
+    }
+
+    /// Its assumptions, and which steps have no duration.
+    pub fn notes(&self, workflow: &Workflow) -> Vec<String> {
+        let missing =
+            || format!("Without a duration, {} may take any time.", mention_all(workflow, &self.missing));
+        self.assumptions.iter().cloned().chain((!self.missing.is_empty()).then(missing)).collect()
+    }
+
+    /// The steps that complete one of `elements`.
+    pub(crate) fn completing(&self, occurrences: &Occurrences<'_>, elements: &[ElementId]) -> Vec<StepId> {
+        let ends: Vec<_> = elements.iter().flat_map(|&element| occurrences.ends(element)).collect();
+        let completes = |step: &Step| step.phase == Phase::Fire && ends.contains(&step.transition);
+        // A subprocess that repeats is complete when its own scope ends, which waits for those of its instances.
+        let is_awaited = |step: &Step| {
+            let waiting = step
+                .takes
+                .iter()
+                .filter(|arc| self.busy[arc.place])
+                .flat_map(|arc| &self.hindered[arc.place]);
+            waiting
+                .map(|&other| &self.steps[other])
+                .any(|it| it.transition != step.transition && completes(it))
+        };
+        self.steps
+            .ids()
+            .filter(|&step| completes(&self.steps[step]) && !is_awaited(&self.steps[step]))
+            .collect()
+    }
+
+    /// Whether tokens on `place` count when it is asked whether a case has ended properly.
+    pub(crate) fn decides_ending(&self, place: PlaceId) -> bool {
+        match self.ending {
+            Ending::Declared(_) => self.added_place(place).is_none(),
+            Ending::ByRoles | Ending::Never => self.busy[place],
+        }
+    }
+
+    /// Whether `place` is empty in every final marking.
+    pub(crate) fn must_empty(&self, place: PlaceId) -> bool {
+        match &self.ending {
+            Ending::Declared(finals) => finals.iter().all(|it| it.get(place.index()) == Some(&0)),
+            Ending::ByRoles | Ending::Never => self.busy[place],
+        }
     }
 
     pub(crate) fn testers(&self, place: PlaceId) -> impl Iterator<Item = StepId> + Clone {

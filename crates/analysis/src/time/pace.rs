@@ -28,7 +28,7 @@ impl Pace {
 }
 
 /// The element by which a policy gives `t` a duration.
-pub(crate) fn subject(workflow: &Workflow, t: TransitionId) -> Option<ElementId> {
+pub fn subject(workflow: &Workflow, t: TransitionId) -> Option<ElementId> {
     let transition = &workflow.transitions[t];
     transition.task.map(|task| workflow.tasks[task].element).or(transition.element)
 }

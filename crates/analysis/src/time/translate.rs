@@ -29,6 +29,7 @@ impl TimedNet {
             ending: workflow.ending.clone(),
             wanting: Rows::default(),
             hindered: Rows::default(),
+            writers: Rows::default(),
         };
         let mut this =
             Translator { workflow, paces: paces(workflow, &policy.timing), net, shadows: Vec::new() };

@@ -8,8 +8,6 @@ use super::parse::Parser;
 const UNCHECKED: &[(&str, &[&str])] = &[
     // Inference.
     ("secret", &["task", "from", "accept"]),
-    // Time.
-    ("deadline", &["from", "to", "within"]),
 ];
 
 /// Those that ask for anything.

@@ -1,6 +1,7 @@
 //! What the analyses find.
 
 mod data;
+mod deadline;
 mod interference;
 mod isolation;
 
@@ -8,6 +9,7 @@ use flowproof_net::Run;
 
 use crate::ElementId;
 pub use data::Breach;
+pub use deadline::{Entry, Span, Timeline};
 pub use interference::{Influence, Leak, Link, Triple};
 pub use isolation::{Case, Exposure};
 
@@ -66,6 +68,8 @@ pub enum Rule {
     Duty,
     /// A party learns two items that are to be kept apart.
     ChineseWall,
+    /// A case can take longer than a deadline allows.
+    Deadline,
 }
 
 impl Rule {
@@ -87,6 +91,7 @@ impl Rule {
             Self::WriteDown => "write-down",
             Self::Duty => "duty",
             Self::ChineseWall => "chinese-wall",
+            Self::Deadline => "deadline",
         }
     }
 
@@ -126,6 +131,8 @@ pub enum Details {
     Resource(String),
     /// For the rules on data and duties.
     Data(Breach),
+    /// For [`Rule::Deadline`].
+    Deadline(Box<Span>),
 }
 
 /// A run from the start of a case.

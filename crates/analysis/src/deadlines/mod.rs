@@ -1,0 +1,167 @@
+//! Deadlines: the least and the most time from one step to another, exactly.
+//!
+//! The search gives each parallel branch its own time, and explores one branch after the other (`stubborn`,
+//! `stamps`). Loops are accelerated (`tree`). Every extreme is then scheduled and replayed. Where that cannot be
+//! done, the same search runs with one time for all, which enumerates the interleavings.
+
+mod bounds;
+mod course;
+mod finding;
+mod order;
+mod replay;
+mod schedule;
+mod search;
+mod stamps;
+mod stubborn;
+mod tree;
+
+use flowproof_budget::Budget;
+use flowproof_model::{Deadline, Diagnostic, Duration, Ending, Interval, Policy, Span, Timeline, Workflow};
+
+use crate::Check;
+use crate::names::mention;
+use crate::occurrences::Occurrences;
+use crate::time::{Bag, StepId, TimedNet};
+use course::Course;
+pub use finding::name;
+use schedule::Path;
+use search::{Halt, Outcome, search};
+
+/// Why the worst case is what it is.
+enum Cause {
+    /// The steps just take that long.
+    Durations,
+    /// These steps have no upper bound.
+    Endless(Vec<StepId>),
+    /// These steps can repeat without bound.
+    Loop(Vec<StepId>),
+    /// Nothing can happen any more in this marking.
+    Stuck(Bag),
+    /// The case can only go round for ever.
+    Trapped,
+}
+
+struct Worst {
+    time: Option<Duration>,
+    cause: Cause,
+    timeline: Timeline,
+}
+
+pub(crate) fn check(workflow: &Workflow, policy: &Policy, budget: &Budget, check: &mut Check) {
+    let (net, occurrences) = (TimedNet::new(workflow, policy), Occurrences::new(workflow));
+    check.assumptions.extend(net.notes(workflow));
+    for deadline in &policy.timing.deadlines {
+        let course = Course::new(&net, &occurrences, deadline);
+        let name = name(workflow, deadline.from.first().copied(), deadline.to.first().copied());
+        match measure(workflow, &net, &course, deadline, budget) {
+            Ok(Ok((span, cause))) => {
+                check
+                    .findings
+                    .extend((!span.is_met()).then(|| finding::late(workflow, &net, &name, &span, &cause)));
+                check.deadlines.push(span);
+            }
+            Ok(Err(message)) => {
+                check.undecided.push(format!("The deadline {name} is not checked: {message}."));
+                check.refusal.get_or_insert(Diagnostic { message, position: deadline.position, help: None });
+            }
+            Err(halt) => {
+                let reason = match halt {
+                    Halt::Limit(limit) => limit.to_string(),
+                    Halt::Overflow(place) => match net.added_place(place) {
+                        Some(meaning) => format!("\"{meaning}\" grows without limit"),
+                        None => format!(
+                            "work piles up at {}; bound the loop before it in [repeats]",
+                            mention(workflow, workflow.places[place].element)
+                        ),
+                    },
+                    Halt::NeedsGlobalTime => {
+                        "a run could not be replayed, which is a flaw in flowproof".into()
+                    }
+                };
+                check.undecided.push(format!("The deadline {name} is not decided: {reason}."));
+            }
+        }
+    }
+}
+
+/// The inner error says why the deadline makes no sense.
+fn measure(
+    workflow: &Workflow,
+    net: &TimedNet,
+    course: &Course,
+    deadline: &Deadline,
+    budget: &Budget,
+) -> Result<Result<(Span, Cause), String>, Halt> {
+    if course.to_end && workflow.ending == Ending::Never {
+        return Ok(Err("this process has no end, so its deadline needs a `to`".into()));
+    }
+    let (begins, worst) =
+        either_time(course, true, budget, |it| Ok((it.begins, worst(net, course, it, deadline)?)))?;
+    let Some(Worst { time, cause, timeline }) = worst else {
+        return Ok(Err(finding::never(workflow, deadline, begins, !net.assumptions.is_empty())));
+    };
+    let best = either_time(course, false, budget, |outcome| {
+        let Some((node, Some(time))) = outcome.extreme else { return Ok(None) };
+        timed(net, &Path::new(course, &outcome.tree, node), Interval::exactly(time)).map(|_| Some(time))
+    })?;
+    let span = Span {
+        from: deadline.from.first().copied(),
+        to: deadline.to.first().copied(),
+        within: deadline.within,
+        best,
+        worst: time,
+        critical: finding::shares(workflow, &timeline),
+        timeline,
+    };
+    Ok(Ok((span, cause)))
+}
+
+/// Searches in local time, and again in global time if that gives nothing that `read` accepts.
+fn either_time<T>(
+    course: &Course,
+    longest: bool,
+    budget: &Budget,
+    read: impl Fn(&Outcome) -> Result<T, Halt>,
+) -> Result<T, Halt> {
+    match search(course, longest, true, budget).and_then(|outcome| read(&outcome)) {
+        Err(Halt::NeedsGlobalTime) => read(&search(course, longest, false, budget)?),
+        answer => answer,
+    }
+}
+
+fn timed(net: &TimedNet, path: &Path<'_>, goal: Interval) -> Result<Timeline, Halt> {
+    let timeline = path.events(goal).and_then(|(events, zero)| replay::timeline(net, events, zero));
+    timeline.ok_or(Halt::NeedsGlobalTime)
+}
+
+fn worst(
+    net: &TimedNet,
+    course: &Course,
+    outcome: &Outcome,
+    deadline: &Deadline,
+) -> Result<Option<Worst>, Halt> {
+    let path = |node| Path::new(course, &outcome.tree, node);
+    let stuck =
+        outcome.stuck.map(|node| (node, Cause::Stuck(outcome.tree.nodes[node].class.marking().clone())));
+    if let Some((node, cause)) = stuck.or(outcome.trapped.map(|node| (node, Cause::Trapped))) {
+        // The last step of the path may be in a branch that was over before the watch started.
+        let any = Interval { least: Duration::ZERO - Duration::MAX.times(1000), most: None };
+        let mut timeline = timed(net, &path(node), any)?;
+        timeline.entries.iter_mut().for_each(|entry| entry.is_critical = false);
+        return Ok(Some(Worst { time: None, cause, timeline }));
+    }
+    let Some((node, time)) = outcome.extreme else { return Ok(None) };
+    let path = path(node);
+    if let Some(worst) = time {
+        let timeline = timed(net, &path, Interval::exactly(worst))?;
+        return Ok(Some(Worst { time, cause: Cause::Durations, timeline }));
+    }
+    let endless = path.endless_steps();
+    let cause = if endless.is_empty() { Cause::Loop(path.endless_loop()) } else { Cause::Endless(endless) };
+    let units = [Duration::DAY, Duration::HOUR, Duration::MINUTE];
+    let unit = units.into_iter().find(|&unit| unit <= deadline.within).unwrap_or(Duration::SECOND);
+    let late = Interval { least: deadline.within + unit, most: None };
+    // Where the whole case goes round, one round is shown, late or not.
+    let timeline = timed(net, &path, late).or_else(|_| timed(net, &path, Interval::ANY))?;
+    Ok(Some(Worst { time, cause, timeline }))
+}

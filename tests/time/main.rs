@@ -1,0 +1,46 @@
+//! Time in processes: deadlines, their timed automata, and the simulator.
+
+#[path = "../common/mod.rs"]
+mod common;
+#[path = "../bpmn/sketch.rs"]
+mod sketch;
+
+mod blocks;
+mod brute_force;
+mod deadlines;
+mod drawing;
+mod scale;
+
+use flowproof::model::{Duration, Span};
+use flowproof::{Aspect, Budget, Check, Limits, PolicySource, Process, Source};
+
+fn read(name: &str, model: &str, policy: &str) -> Process {
+    let source = Source::new(name, model.into()).unwrap();
+    let policy =
+        PolicySource::parse("policy.toml", policy.as_bytes()).unwrap_or_else(|it| panic!("{it}\n{policy}"));
+    Process::new(&source, &Default::default(), &policy, &[])
+        .unwrap_or_else(|error| panic!("{error}\n{model}"))
+}
+
+/// The process that a sketch stands for.
+fn process(sketch: &str, policy: &str) -> Process {
+    read("model.bpmn", &sketch::bpmn(sketch), policy)
+}
+
+/// The memory limit stops a search that enumerates what it should not, on a machine of any speed.
+fn check(process: &Process) -> Check {
+    process.check(&[Aspect::Deadlines], &Budget::start(Limits { time: None, memory: Some(200 << 20) }))
+}
+
+fn hours(span: &Span) -> (Option<i64>, Option<i64>) {
+    let hours = |time: Duration| {
+        assert_eq!(time.millis() % Duration::HOUR.millis(), 0);
+        time.millis() / Duration::HOUR.millis()
+    };
+    (span.best.map(hours), span.worst.map(hours))
+}
+
+/// So many cases, or more with `FLOWPROOF_SOAK=FACTOR`.
+fn seeds(count: u64) -> std::ops::Range<u64> {
+    0..count * std::env::var("FLOWPROOF_SOAK").map_or(1, |factor| factor.parse().unwrap())
+}
