@@ -31,7 +31,7 @@ pub mod timed;
 
 pub use error::Error;
 pub use flowproof_analysis::triples::Activity;
-pub use flowproof_analysis::{Aspect, AssessOptions, Assessment, Check, assessment, time};
+pub use flowproof_analysis::{Aspect, AssessOptions, Assessment, Check, assessment, secrets, time};
 pub use flowproof_budget::{Budget, Limits, Progress};
 pub use flowproof_formats::bpmn::Library;
 pub use flowproof_formats::log::{DateOrder, Field, Options as ReadOptions};

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use flowproof_analysis::isolation::{self, Unfolding};
+use flowproof_analysis::secrets::{self, Disclosure};
 use flowproof_analysis::{Aspect, AssessOptions, Assessment, Check};
 use flowproof_budget::Budget;
 use flowproof_formats::bpmn::Library;
@@ -183,6 +184,11 @@ impl Process {
         Ok(Self { name: self.name.clone(), workflow, policy, policy_file: self.policy_file.clone() })
     }
 
+    /// What can each party infer or read of the others' optional tasks, decisions and data?
+    pub fn disclosure(&self, budget: &Budget) -> Disclosure {
+        secrets::disclosure(&self.workflow, &self.policy, budget)
+    }
+
     /// The same model in another format.
     pub fn convert(&self, target: Target) -> Result<String, Error> {
         let failed = |diagnostic| Error::in_text(&self.name, "", diagnostic);
@@ -197,9 +203,10 @@ impl Process {
         }
     }
 
-    /// A commented policy file that lists the model's own names.
-    pub fn starter_policy(&self) -> String {
+    /// A commented policy file that lists the model's own names, and proposes as secrets the tasks that
+    /// [`Self::disclosure`] finds other parties able to infer within `budget`.
+    pub fn starter_policy(&self, budget: &Budget) -> String {
         let file = Path::new(&self.name).file_name().unwrap_or_default();
-        starter(&self.workflow, &file.to_string_lossy())
+        starter(&self.workflow, &file.to_string_lossy(), &self.disclosure(budget).proposals())
     }
 }

@@ -1,12 +1,16 @@
 //! `flowproof init`.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use flowproof::{Error, Library, PolicySource, Process};
+use flowproof::{Budget, Error, Library, Limits, PolicySource, Process};
 
 use super::log_options::LogArgs;
 use super::output::{Sink, tell};
 use super::status::Status;
+
+/// Proposals are a convenience, and not worth a long wait.
+const PROPOSING: Limits = Limits { time: Some(Duration::from_secs(3)), memory: Some(1 << 30) };
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,7 +36,8 @@ pub fn run(args: &Args) -> Result<Status, Error> {
     }
     let source = args.log.open(&args.model)?;
     sink.finish(
-        &Process::new(&source, &Library::default(), &PolicySource::default(), &[])?.starter_policy(),
+        &Process::new(&source, &Library::default(), &PolicySource::default(), &[])?
+            .starter_policy(&Budget::start(PROPOSING)),
     )?;
     if let Some(path) = path {
         tell(&format!("Wrote {}. Label some tasks in it, then run `flowproof check`.\n", path.display()));

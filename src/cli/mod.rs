@@ -5,6 +5,7 @@ mod audit;
 mod batch;
 mod check;
 mod convert;
+mod disclosure;
 mod init;
 mod inputs;
 mod log_options;
@@ -33,6 +34,8 @@ enum Command {
     Check(check::Args),
     /// Which tasks must stay confidential, which can be outsourced, and what is the cheapest plan?
     Assess(assess::Args),
+    /// Who can learn what? Needs no policy
+    Disclosure(disclosure::Args),
     /// Do these UPPAAL-style queries hold of a network of timed automata?
     Verify(verify::Args),
     /// What leaked in the runs that an event log records?
@@ -48,6 +51,7 @@ pub fn run() -> Status {
     let result = match Cli::parse().command {
         Command::Check(args) => check::run(&args),
         Command::Assess(args) => assess::run(&args),
+        Command::Disclosure(args) => disclosure::run(&args),
         Command::Verify(args) => verify::run(&args),
         Command::Audit(args) => audit::run(&args),
         Command::Convert(args) => convert::run(&args),

@@ -8,6 +8,7 @@ use serde_json::value::RawValue;
 use super::finding_interference::{self, LinkJson};
 use super::finding_json::{self, FindingJson, task_id};
 use super::json_line;
+use super::kept::{self, KeptJson};
 use crate::assessment::{Range, Reason, Standing};
 use crate::{Activity, Assessment, Process};
 
@@ -22,6 +23,8 @@ struct AssessJson<'a> {
     declassifying: Vec<&'a str>,
     forced: Vec<Forced<'a>>,
     cheapest: Option<Cheapest<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    impasse: Option<KeptJson<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     assessments: Option<Vec<Levels<'a>>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -46,6 +49,8 @@ struct Forced<'a> {
 struct Cheapest<'a> {
     cost: Box<RawValue>,
     outsourced: Vec<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    kept: Option<Vec<KeptJson<'a>>>,
 }
 
 #[derive(Serialize)]
@@ -127,7 +132,9 @@ pub fn assess_json(process: &Process, assessment: &Assessment, listed: usize) ->
         cheapest: assessment.cheapest.as_ref().map(|plan| Cheapest {
             cost: RawValue::from_string(plan.cost.to_string()).expect("a cost prints as a decimal number"),
             outsourced: ids(&plan.outsourced),
+            kept: plan.kept.as_ref().map(|all| all.iter().map(|it| kept::json(workflow, it)).collect()),
         }),
+        impasse: assessment.impasse.as_ref().map(|it| kept::json(workflow, it)),
         assessments: (listed > 0).then(|| assessments.collect()),
         triples,
         findings: finding_json::findings(process, &assessment.clashes),

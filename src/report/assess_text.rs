@@ -4,14 +4,22 @@ use flowproof_analysis::names::{mention_task, step_link};
 use flowproof_model::{Influence, Label, Lattice, Policy, TaskId, Triple, Workflow};
 
 use super::finding_interference::link_text;
-use super::finding_text;
 use super::page::{Page, count};
+use super::{finding_text, kept};
 use crate::assessment::{Diagram, Plan, Range, Reason, Repair, Standing};
 use crate::{Activity, Assessment, Process};
 
 /// The assessment of `process` as text, with the first `listed` valid assessments.
 pub fn assess_text(process: &Process, assessment: &Assessment, listed: usize) -> String {
+    // With secrets and no labels every labelling is valid, and only the plan says anything.
+    let Policy { labels, secrets, .. } = process.policy();
+    let kept = assessment.cheapest.as_ref().and_then(|plan| Some((plan, plan.kept.as_ref()?)));
+    let only_plan = (kept.is_some() || !secrets.is_empty()) && labels.iter().all(Option::is_none);
     let summary = match assessment.valid.as_ref().map(ToString::to_string).as_deref() {
+        _ if assessment.impasse.is_some() => "no plan: the labels give the provider too much".to_owned(),
+        _ if only_plan => kept.map_or(String::new(), |(plan, _)| {
+            format!("{} of {} can be outsourced", plan.outsourced.len(), count(labels.len(), "task"))
+        }),
         None => String::new(),
         Some("0") => "no valid assessment: the labels contradict each other".to_owned(),
         Some("1") => "1 valid assessment".to_owned(),
@@ -26,7 +34,14 @@ pub fn assess_text(process: &Process, assessment: &Assessment, listed: usize) ->
         writer.page.gap();
     }
     assessment.repair.iter().for_each(|repair| writer.repair(repair));
-    writer.standings(assessment);
+    if !only_plan {
+        writer.standings(assessment);
+    }
+    if let Some(impasse) = &assessment.impasse {
+        writer
+            .page
+            .line(1, &format!("Public, but cannot be outsourced: {}", kept::sentence(workflow, impasse)));
+    }
     assessment.cheapest.iter().for_each(|plan| writer.plan(plan, assessment));
     assessment.diagram.iter().for_each(|diagram| writer.assessments(diagram, listed));
     assessment.triples.iter().for_each(|triples| writer.triples(triples));
@@ -108,6 +123,10 @@ impl Writer<'_> {
                 self.page.line(1, &format!("{title} every task, since none has to be confidential."))
             }
             _ => self.tasks(1, &title, plan.outsourced.iter().copied()),
+        }
+        if let Some(kept) = plan.kept.as_ref().filter(|kept| !kept.is_empty()) {
+            self.page.line(1, &format!("Keep in house ({}):", kept.len()));
+            kept.iter().for_each(|it| self.page.line(2, &kept::sentence(self.workflow, it)));
         }
     }
 

@@ -1,5 +1,6 @@
 //! The answer of `check`.
 
+use flowproof_analysis::secrets::Accepted;
 use flowproof_model::Rule;
 use serde::Serialize;
 
@@ -14,9 +15,26 @@ struct CheckJson<'a> {
     verdict: &'static str,
     sound: Option<bool>,
     findings: Vec<FindingJson<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    accepted: Vec<AcceptedJson<'a>>,
     deadlines: Vec<deadline::SpanJson<'a>>,
     assumptions: &'a [String],
     undecided: &'a [String],
+}
+
+#[derive(Serialize)]
+struct AcceptedJson<'a> {
+    reason: &'a str,
+    #[serde(flatten)]
+    finding: FindingJson<'a>,
+}
+
+fn accepted<'a>(process: &'a Process, check: &'a Check) -> Vec<AcceptedJson<'a>> {
+    let json = |it: &'a Accepted| {
+        let finding = finding_json::findings(process, std::slice::from_ref(&it.finding)).pop()?;
+        Some(AcceptedJson { reason: &it.reason, finding: finding.noted() })
+    };
+    check.accepted.iter().filter_map(json).collect()
 }
 
 /// The result of checking `process`, as one line of JSON.
@@ -26,6 +44,7 @@ pub fn check_json(process: &Process, check: &Check) -> String {
         verdict: check.verdict().name(),
         sound: check.sound,
         findings: finding_json::findings(process, &check.findings),
+        accepted: accepted(process, check),
         deadlines: check.deadlines.iter().map(|span| deadline::json(process.workflow(), span)).collect(),
         assumptions: &check.assumptions,
         undecided: &check.undecided,
@@ -41,17 +60,25 @@ pub fn check_text(process: &Process, check: &Check) -> String {
         check.isolated.map(|it| if it { "cases isolated" } else { "cases not isolated" }.to_owned());
     let confined =
         check.confined.map(|it| if it { "data rules met" } else { "data rules broken" }.to_owned());
+    let secrets =
+        check.secrets_kept.map(|kept| if kept { "secrets kept" } else { "a secret gets out" }.to_owned());
     let summary = sound
         .into_iter()
         .chain(secure)
         .chain(isolated)
         .chain(confined)
+        .chain(secrets)
         .chain(deadline::summary(&check.deadlines))
         .collect::<Vec<_>>()
         .join(", ");
     let mut page = Page::new(process.name(), check.verdict().name(), &summary);
     check.findings.iter().for_each(|finding| finding_text::write(&mut page, process, finding));
-    if !check.findings.is_empty() {
+    for Accepted { finding, reason } in &check.accepted {
+        page.gap();
+        page.line(1, &format!("accepted[{}]: {}", finding.rule.id(), finding.message));
+        page.line(2, &format!("Reason: {reason}"));
+    }
+    if !check.findings.is_empty() || !check.accepted.is_empty() {
         page.gap();
     }
     for span in check.deadlines.iter().filter(|span| span.is_met()) {

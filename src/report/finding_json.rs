@@ -4,7 +4,7 @@ use flowproof_model::{Details, ElementId, Finding, TaskId, Workflow};
 use flowproof_net::TransitionId;
 use serde::Serialize;
 
-use super::{deadline, finding_data, finding_interference, finding_isolation};
+use super::{deadline, finding_data, finding_interference, finding_isolation, finding_secret};
 use crate::Process;
 
 #[derive(Serialize)]
@@ -24,11 +24,19 @@ pub(super) struct FindingJson<'a> {
     details: Option<DetailsJson<'a>>,
 }
 
+impl FindingJson<'_> {
+    /// The same as something that fails nothing.
+    pub fn noted(self) -> Self {
+        Self { severity: "note", ..self }
+    }
+}
+
 /// The fields that depend on the rule.
 #[derive(Serialize)]
 #[serde(untagged)]
 enum DetailsJson<'a> {
     Interference(finding_interference::LeakJson<'a>),
+    Secret(finding_secret::InferenceJson<'a>),
     Isolation(finding_isolation::ExposureJson<'a>),
     Resource { resource: &'a str },
     Data(finding_data::BreachJson<'a>),
@@ -41,6 +49,7 @@ fn details<'a>(process: &'a Process, details: &'a Details) -> Option<DetailsJson
         Details::None => return None,
         Details::Interference(leak) => DetailsJson::Interference(finding_interference::json(workflow, leak)),
         Details::Isolation(it) => DetailsJson::Isolation(finding_isolation::json(workflow, it)),
+        Details::Secret(it) => DetailsJson::Secret(finding_secret::json(workflow, it)),
         Details::Resource(resource) => DetailsJson::Resource { resource },
         Details::Deadline(span) => DetailsJson::Deadline(deadline::json(workflow, span)),
         Details::Data(breach) => DetailsJson::Data(finding_data::json(workflow, breach)),

@@ -5,7 +5,7 @@ use flowproof_model::{Details, Finding, Witness, Workflow};
 use flowproof_net::TransitionId;
 
 use super::page::Page;
-use super::{deadline, finding_data, finding_interference, finding_isolation};
+use super::{deadline, finding_data, finding_interference, finding_isolation, finding_secret};
 use crate::Process;
 
 /// Of a longer run only both ends are shown. JSON has all of it.
@@ -28,6 +28,7 @@ pub(super) fn write(page: &mut Page, process: &Process, finding: &Finding) {
     match &finding.details {
         Details::None | Details::Resource(_) => {}
         Details::Deadline(span) => return deadline::write_missed(page, workflow, span),
+        Details::Secret(inference) => return finding_secret::write(page, process, finding, inference),
         Details::Data(breach) => finding_data::write(page, workflow, breach),
         Details::Isolation(exposure) => return finding_isolation::write(page, workflow, exposure),
         Details::Interference(leak) => finding_interference::write(page, workflow, leak),

@@ -12,7 +12,12 @@ impl Page {
     /// Starts with `model: VERDICT, summary`.
     pub fn new(model: &str, verdict: &str, summary: &str) -> Self {
         let comma = if summary.is_empty() { "" } else { ", " };
-        Self(format!("{}: {}{comma}{summary}\n", printable(model), verdict.to_uppercase()))
+        Self::titled(model, &format!("{}{comma}{summary}", verdict.to_uppercase()))
+    }
+
+    /// Starts with `model: summary`.
+    pub fn titled(model: &str, summary: &str) -> Self {
+        Self(format!("{}: {summary}\n", printable(model)))
     }
 
     pub fn gap(&mut self) {

@@ -4,7 +4,7 @@ use flowproof_budget::Budget;
 use flowproof_model::{Diagnostic, Finding, Label, Policy, Span, Verdict, Workflow};
 use flowproof_net::Allowance;
 
-use crate::{data, deadlines, interference, isolation, soundness};
+use crate::{data, deadlines, interference, isolation, secrets, soundness};
 
 /// A question that `check` can ask.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,18 +39,6 @@ impl Aspect {
             Self::Deadlines => "deadlines",
         }
     }
-
-    /// The keys of the policy file that switch it on, where this version cannot analyse them.
-    fn unchecked_keys(self) -> &'static [&'static str] {
-        match self {
-            Self::Soundness => &[],
-            Self::Interference => &[],
-            Self::Isolation => &[],
-            Self::Data => &[],
-            Self::Secrets => &["secret"],
-            Self::Deadlines => &[],
-        }
-    }
 }
 
 /// The result of [`check`].
@@ -68,8 +56,12 @@ pub struct Check {
     pub deadlines: Vec<Span>,
     /// A fault of the policy that only the analysis could find. What it concerns is undecided.
     pub refusal: Option<Diagnostic>,
+    /// Whether no secret gets out but in accepted ways; `None` if that was not asked or not decided.
+    pub secrets_kept: Option<bool>,
     /// What is wrong.
     pub findings: Vec<Finding>,
+    /// The disclosures that the policy tolerates.
+    pub accepted: Vec<secrets::Accepted>,
     /// What the answers rest on.
     pub assumptions: Vec<String>,
     /// Each question that has no answer, with the reason.
@@ -93,21 +85,10 @@ pub(crate) fn verdict(findings: &[Finding], undecided: &[String]) -> Verdict {
     }
 }
 
-/// Why the parts of `policy` that belong to `aspects` stay undecided.
-pub(crate) fn unchecked(policy: &Policy, aspects: &[Aspect]) -> Vec<String> {
-    let asked = |key: &&&str| aspects.iter().any(|aspect| aspect.unchecked_keys().contains(key));
-    let keys = policy.unchecked_sections.iter().filter(asked);
-    keys.map(|key| format!("The policy's `{key}` is not checked: this version has no analysis for it."))
-        .collect()
-}
-
 /// Answers the questions among `aspects`: soundness always, the others as far as `policy` raises them.
 pub fn check(workflow: &Workflow, policy: &Policy, aspects: &[Aspect], budget: &Budget) -> Check {
-    let mut check = Check {
-        assumptions: [&workflow.assumptions[..], &policy.assumptions].concat(),
-        undecided: unchecked(policy, aspects),
-        ..Check::default()
-    };
+    let mut check =
+        Check { assumptions: [&workflow.assumptions[..], &policy.assumptions].concat(), ..Check::default() };
     let labelled = policy.labels.iter().any(|label| matches!(label, Some(Label::Level(_))));
     let interference = labelled && aspects.contains(&Aspect::Interference);
     let proof = if aspects.contains(&Aspect::Soundness) {
@@ -128,11 +109,15 @@ pub fn check(workflow: &Workflow, policy: &Policy, aspects: &[Aspect], budget: &
         asked = true;
         data::check(workflow, policy, budget, &mut check);
     }
+    if aspects.contains(&Aspect::Secrets) && !policy.secrets.is_empty() {
+        asked = true;
+        secrets::check(workflow, policy, budget, &mut check);
+    }
     if aspects.contains(&Aspect::Deadlines) && !policy.timing.deadlines.is_empty() {
         asked = true;
         deadlines::check(workflow, policy, budget, &mut check);
     }
-    if !asked && check.undecided.is_empty() {
+    if !asked {
         check
             .assumptions
             .push("The policy asks nothing of the kinds that were selected, so nothing was checked.".into());

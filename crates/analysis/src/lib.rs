@@ -10,6 +10,7 @@ pub mod isolation;
 mod labelling;
 pub mod names;
 pub mod occurrences;
+pub mod secrets;
 pub mod sequence;
 mod soundness;
 pub mod time;

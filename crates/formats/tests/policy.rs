@@ -49,7 +49,7 @@ fn names_match_ids_and_labels_in_any_case_and_spacing() {
                 ' SUBMIT  claim' = 'Internal'\r\nt2 = 'declassify'\r\n";
     let policy = resolve(text, &[("t1", Preset::High)]).unwrap();
     assert_eq!(labels(&policy), ["internal", "secret", "declassify", "public"]);
-    assert!(policy.assumptions.is_empty() && policy.unchecked_sections.is_empty());
+    assert!(policy.assumptions.is_empty());
 }
 
 #[test]
@@ -76,12 +76,6 @@ fn performers_add_parties_and_move_tasks() {
 fn costs_may_be_decimal_negative_or_a_partys() {
     let policy = resolve("[costs]\nDesk = 1_200\nt1 = -0.25\nPay = 0", &[]).unwrap();
     assert_eq!(policy.costs.iter().map(ToString::to_string).collect::<Vec<_>>(), ["1200", "-0.25", "1", "0"]);
-}
-
-#[test]
-fn sections_without_an_analysis_are_listed_if_they_ask_for_anything() {
-    let text = "derive_task_levels = false\nwall = []\n[data]\n[[secret]]\ntask = 'Pay'\n[access]\nPay = { reads = [] }";
-    assert_eq!(resolve(text, &[]).unwrap().unchecked_sections, ["secret"]);
 }
 
 #[test]
@@ -138,7 +132,7 @@ fn every_line_of_the_starter_works_whatever_the_names() {
         [" ", "", "ß", "SS"],
     ] {
         let workflow = claims(names);
-        let text = starter(&workflow, "odd\nname.lola");
+        let text = starter(&workflow, "odd\nname.lola", &[]);
         let resolve = |text: &str| {
             PolicyFile::parse(text.as_bytes()).unwrap().resolve(&mut workflow.clone(), &[]).unwrap()
         };

@@ -6,6 +6,8 @@ use flowproof_net::{Id, IdVec};
 use super::cut::{Network, UNCUTTABLE};
 use crate::implications::{Implications, task_node};
 use crate::interference::bounds::Bounds;
+use crate::secrets::Kept;
+use crate::secrets::provider::Demands;
 
 /// Which tasks to outsource. They get the bottom level; the others stay in house.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -14,6 +16,8 @@ pub struct Plan {
     pub cost: Cost,
     /// The tasks to outsource: as many as that cost allows.
     pub outsourced: Vec<TaskId>,
+    /// Why each other task stays, if the policy has secrets or rules on data.
+    pub kept: Option<Vec<Kept>>,
 }
 
 pub(super) fn find(graph: &Implications<'_>, bounds: &Bounds, costs: &IdVec<TaskId, Cost>) -> Plan {
@@ -41,5 +45,18 @@ pub(super) fn find(graph: &Implications<'_>, bounds: &Bounds, costs: &IdVec<Task
         in_house = network.source_side();
     }
     let (kept, outsourced): (Vec<TaskId>, _) = tasks.partition(|&task| in_house[task_node(task).index()]);
-    Plan { cost: kept.into_iter().map(|task| costs[task]).sum(), outsourced }
+    Plan { cost: kept.into_iter().map(|task| costs[task]).sum(), outsourced, kept: None }
+}
+
+/// What the labels demand of a provider's plan. Without labels noninterference is not asked for.
+pub(super) fn demands(graph: &Implications<'_>, bounds: &Bounds) -> Demands {
+    let (labelling, bottom) = (graph.labelling, graph.labelling.lattice.bottom());
+    if labelling.labels.ids().all(|task| labelling.level(task).is_none()) {
+        return Demands { stays: vec![None; labelling.labels.len()], ..Demands::default() };
+    }
+    let stays = bounds.least.iter().zip(bounds.most.iter()).map(|(least, most)| {
+        (least.level != bottom || most.level == bottom).then_some(least.level != bottom)
+    });
+    let implications = graph.successors.items().iter().map(|edge| (edge.from.index(), edge.to.index()));
+    Demands { stays: stays.collect(), implications: implications.collect(), cores: Vec::new() }
 }

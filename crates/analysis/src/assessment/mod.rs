@@ -15,11 +15,12 @@ pub use diagram::{Decision, Diagram, Target};
 pub use num_bigint::BigUint;
 pub use repair::Repair;
 
-use crate::check::{Aspect, unchecked, verdict};
+use crate::check::verdict;
 use crate::implications::{Edge, Implications, Node, task_node};
 use crate::interference::bounds::{Bound, Bounds};
 use crate::interference::{active_graph, findings};
 use crate::labelling::Labelling;
+use crate::secrets::{Kept, provider};
 use crate::soundness::quick_proof;
 use crate::triples::{Activity, Decider};
 
@@ -41,6 +42,8 @@ pub struct Assessment {
     pub diagram: Option<Diagram>,
     /// The one that costs least.
     pub cheapest: Option<Plan>,
+    /// If the labels leave no plan: a task that they make public, and why it would have to stay in house.
+    pub impasse: Option<Kept>,
     /// The chains by which the labels contradict each other.
     pub clashes: Vec<Finding>,
     /// Declassifications that remove all clashes.
@@ -56,7 +59,7 @@ pub struct Assessment {
 impl Assessment {
     /// "Pass" if a valid assessment exists and all is decided.
     pub fn verdict(&self) -> Verdict {
-        verdict(&self.clashes, &self.undecided)
+        if self.impasse.is_some() { Verdict::Fail } else { verdict(&self.clashes, &self.undecided) }
     }
 
     /// The tasks with this standing, in the order of the model.
@@ -109,7 +112,6 @@ pub struct Reason {
 pub fn assess(workflow: &Workflow, policy: &Policy, options: AssessOptions, budget: &Budget) -> Assessment {
     let mut result = Assessment {
         assumptions: [&workflow.assumptions[..], &policy.assumptions].concat(),
-        undecided: unchecked(policy, &[Aspect::Interference, Aspect::Data, Aspect::Secrets]),
         ..Assessment::default()
     };
     let undecided = |reason| {
@@ -162,6 +164,9 @@ pub fn assess(workflow: &Workflow, policy: &Policy, options: AssessOptions, budg
         return result;
     }
     result.cheapest = Some(cheapest::find(&graph, &bounds, &policy.costs));
+    if provider::is_asked(policy) {
+        provider::plan(workflow, policy, cheapest::demands(&graph, &bounds), budget, &mut result);
+    }
     match Diagram::build(&graph, &bounds, budget) {
         Ok(diagram) => (result.valid, result.diagram) = (Some(diagram.count()), Some(diagram)),
         Err(limit) => result.undecided.push(format!("The valid assessments were not counted: {limit}.")),

@@ -51,13 +51,13 @@ pub fn assumption(workflow: &Workflow, buffers: &[PlaceId]) -> String {
 }
 
 /// The net in which a message to a full buffer is dropped. A sender that waited instead could deadlock.
-struct Saturating {
-    net: Net,
-    originals: IdVec<TransitionId, TransitionId>,
+pub struct Saturating {
+    pub net: Net,
+    pub originals: IdVec<TransitionId, TransitionId>,
 }
 
 impl Saturating {
-    fn new(net: &Net, buffers: &[PlaceId]) -> Self {
+    pub fn new(net: &Net, buffers: &[PlaceId]) -> Self {
         let mut builder = NetBuilder::default();
         net.initial().iter().for_each(|&tokens| _ = builder.place(tokens));
         let mut originals = IdVec::new();

@@ -75,7 +75,7 @@ pub(super) fn dead_tasks(workflow: &Workflow, dead: &[TaskId]) -> Option<Finding
 }
 
 /// The places to which the cycle of `pump` adds, if it replays and takes from none.
-pub(super) fn pumped_places(net: &Net, pump: &Evidence) -> Option<Vec<PlaceId>> {
+pub fn pumped_places(net: &Net, pump: &Evidence) -> Option<Vec<PlaceId>> {
     let before = net.replay(&pump.run).ok()?;
     let after = net.replay_from(before.clone(), &pump.cycle).ok()?;
     let covers = net.places().all(|place| after[place] >= before[place]);

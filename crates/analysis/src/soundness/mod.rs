@@ -12,6 +12,7 @@ use flowproof_net::termination::{self, Limit, Outcome, Reductions, Requirements,
 use flowproof_net::{Allowance, IdVec, PlaceId, TransitionId};
 
 use crate::Check;
+pub use findings::pumped_places;
 
 /// How many markings to spend on a search whose result is only a help.
 const BRIEFLY: usize = 1000;
@@ -44,7 +45,8 @@ impl Proof {
     }
 }
 
-fn requirements(workflow: &Workflow) -> Requirements {
+/// What soundness demands of the net.
+pub fn requirements(workflow: &Workflow) -> Requirements {
     let limit = |role| match role {
         Role::Buffer => Limit::Buffer,
         Role::Control | Role::End if workflow.ending != Ending::Never => Limit::One,

@@ -12,6 +12,8 @@ use super::{Bag, Phase, StepId, TimedNet, Var};
 pub(crate) enum Owner {
     /// When the stopwatch was started.
     Watch,
+    /// When a lap time was taken.
+    Lap,
     /// When the last step fired.
     Now,
     /// When a group of places last changed, where the parts of a run keep their own times.

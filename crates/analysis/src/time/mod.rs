@@ -2,6 +2,7 @@
 
 mod automata;
 mod class;
+mod lap;
 mod moment;
 mod net;
 mod pace;

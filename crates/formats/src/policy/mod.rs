@@ -16,7 +16,6 @@ mod spread;
 mod starter;
 mod tasks;
 mod timing;
-mod unchecked;
 
 use flowproof_model::{Diagnostic, Lattice, Policy, Position, Preset, Workflow};
 
@@ -62,7 +61,6 @@ pub struct PolicyFile {
     times: timing::Times,
     labeling: Option<side::Labeling>,
     is_context: bool,
-    unchecked_sections: Vec<&'static str>,
 }
 
 impl PolicyFile {
@@ -83,7 +81,6 @@ impl PolicyFile {
             resources: resources::Resources::parse(&parser)?,
             secrets: secrets::Secrets::parse(&parser)?,
             times: timing::Times::parse(&parser)?,
-            unchecked_sections: unchecked::parse(&parser)?,
             data,
             lattice,
             labeling: None,
@@ -104,7 +101,6 @@ impl PolicyFile {
         extra: &[(String, Preset)],
     ) -> Result<Policy, ResolveError> {
         let mut policy = Policy { lattice: self.lattice.clone(), ..Policy::empty(workflow.tasks.len()) };
-        policy.unchecked_sections.clone_from(&self.unchecked_sections);
         self.additions.apply(workflow, &self.data)?;
         let directory = Directory::new(workflow);
         self.data.resolve(&directory, &mut policy)?;

@@ -74,7 +74,7 @@ fn acceptance(parser: &Parser<'_>, value: &Value<'_>) -> Result<(Name, Option<Ch
     let channel = |value: &Value<'_>| {
         let name = parser.string(value, "a channel")?;
         Channel::ALL.into_iter().find(|channel| channel.name() == fold(name)).ok_or_else(|| Diagnostic {
-            help: nearest(name, Channel::ALL.map(Channel::name).into_iter()),
+            help: nearest(name, Channel::ALL.map(Channel::name)),
             ..parser.error(value, format!("{} is not choice, contention, data or timing", quoted(name)))
         })
     };

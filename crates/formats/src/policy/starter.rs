@@ -2,7 +2,7 @@
 
 use std::fmt::Write as _;
 
-use flowproof_model::{Preset, Workflow};
+use flowproof_model::{ElementId, PartyId, Preset, Workflow};
 use hashbrown::HashSet;
 
 use super::directory::{Directory, Kind, Target};
@@ -14,9 +14,11 @@ const LABELLED: &[Kind] = &[Kind::Task, Kind::Party];
 
 /// A commented policy file that lists the names in `workflow`, the model called `model_name`.
 ///
-/// It asks nothing as it is. Any of its lines may lose its first `#`.
-pub fn starter(workflow: &Workflow, model_name: &str) -> String {
+/// It asks nothing as it is. Any of its entries may lose its first `#`. `inferred` are the tasks to propose as
+/// secrets, each with the parties that can infer it.
+pub fn starter(workflow: &Workflow, model_name: &str, inferred: &[(ElementId, Vec<PartyId>)]) -> String {
     let directory = Directory::new(workflow);
+    let secrets = proposals(&directory, workflow, inferred);
     let mut seen = HashSet::new();
     let mut new_key = |target, kinds: &[Kind]| {
         key(&directory, target, kinds).filter(|(key, _)| seen.insert((key.clone(), kinds[0])))
@@ -99,9 +101,34 @@ pub fn starter(workflow: &Workflow, model_name: &str) -> String {
 ##
 ## [access]       # where the model does not show its data
 ## "A task" = {{ reads = ["An item"], writes = ["Another item"] }}
-"#,
+{secrets}"#,
         quoted(model_name)
     )
+}
+
+/// A `[[secret]]` for each task and party, since the parties of one secret count as a coalition.
+fn proposals(
+    directory: &Directory<'_>,
+    workflow: &Workflow,
+    inferred: &[(ElementId, Vec<PartyId>)],
+) -> String {
+    let mut secrets = String::new();
+    for (element, parties) in inferred {
+        let task = workflow.tasks.entries().find(|(_, task)| task.element == *element);
+        let task = task.and_then(|(id, _)| key(directory, Target::Task(id), LABELLED));
+        let party = |&id: &PartyId| key(directory, Target::Party(id), LABELLED);
+        for ((task, of_task), (party, of_party)) in task.iter().cycle().zip(parties.iter().filter_map(party))
+        {
+            let _ =
+                write!(secrets, "\n# [[secret]]\n# task = {task}{of_task}\n# from = [{party}]{of_party}\n");
+        }
+    }
+    if secrets.is_empty() {
+        return secrets;
+    }
+    let heading = "## These parties can tell whether these tasks take place; `flowproof disclosure` says how.\n\
+                   ## Switch on all three lines of each that should be a secret.";
+    format!("\n{heading}\n{secrets}")
 }
 
 /// The label of `target` as a key. Where that is ambiguous, its id, with the label as a remark.

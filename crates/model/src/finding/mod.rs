@@ -2,6 +2,7 @@
 
 mod data;
 mod deadline;
+mod inference;
 mod interference;
 mod isolation;
 
@@ -10,6 +11,7 @@ use flowproof_net::Run;
 use crate::ElementId;
 pub use data::Breach;
 pub use deadline::{Entry, Span, Timeline};
+pub use inference::{Conclusion, Gap, Grounds, Inference, Remedy, Sighting};
 pub use interference::{Influence, Leak, Link, Triple};
 pub use isolation::{Case, Exposure};
 
@@ -54,6 +56,10 @@ pub enum Rule {
     UndeliveredMessage,
     /// A task reveals one of a higher level.
     Interference,
+    /// An observer can tell whether a secret takes place.
+    Secret,
+    /// A secret takes place always or never. Only a warning.
+    ConstantSecret,
     /// One case can notice another through a resource.
     Isolation,
     /// A case can end while it holds a resource. Only a warning.
@@ -84,6 +90,8 @@ impl Rule {
             Self::DeadTask => "dead-task",
             Self::UndeliveredMessage => "undelivered-message",
             Self::Interference => "interference",
+            Self::Secret => "secret",
+            Self::ConstantSecret => "constant-secret",
             Self::Isolation => "isolation",
             Self::UnreturnedResource => "unreturned-resource",
             Self::UnheldResource => "unheld-resource",
@@ -97,7 +105,10 @@ impl Rule {
 
     /// Whether a finding of this kind fails the model.
     pub fn is_error(self) -> bool {
-        !matches!(self, Self::UndeliveredMessage | Self::UnreturnedResource | Self::UnheldResource)
+        !matches!(
+            self,
+            Self::UndeliveredMessage | Self::ConstantSecret | Self::UnreturnedResource | Self::UnheldResource
+        )
     }
 }
 
@@ -125,6 +136,8 @@ pub enum Details {
     None,
     /// For [`Rule::Interference`].
     Interference(Leak),
+    /// For [`Rule::Secret`].
+    Secret(Box<Inference>),
     /// For [`Rule::Isolation`].
     Isolation(Exposure),
     /// For the warnings about a resource: its name.

@@ -54,9 +54,6 @@ pub struct Policy {
     pub secrets: Vec<Secret>,
     /// How long things take, and how long they may.
     pub timing: Timing,
-    /// Sections of the policy file that ask for an analysis which this version lacks, by their key, such as
-    /// `secret`. They make a verdict "unknown".
-    pub unchecked_sections: Vec<&'static str>,
     /// What had to be decided to combine the sources of labels, in the user's words.
     pub assumptions: Vec<String>,
 }
@@ -72,7 +69,6 @@ impl Policy {
             data: DataPolicy::default(),
             secrets: Vec::new(),
             timing: Timing::default(),
-            unchecked_sections: Vec::new(),
             assumptions: Vec::new(),
         }
     }

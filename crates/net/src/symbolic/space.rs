@@ -3,6 +3,7 @@
 use hashbrown::HashMap;
 
 use super::{Forest, Group, Set, Step, StepId};
+use crate::termination::Pattern;
 use crate::{Allowance, GaveUp, IdVec, Marking, Net, Run, TransitionId};
 
 /// A net's state space as a diagram.
@@ -38,6 +39,16 @@ impl<'a> Space<'a> {
         self.net.transitions().try_fold(self.reachable, |dead, t| {
             let alive = self.forest.select(dead, Step::testing(self.net, t))?;
             self.forest.difference(dead, alive)
+        })
+    }
+
+    /// The reachable markings that match one of `patterns`.
+    pub fn matching(&mut self, patterns: &[Pattern]) -> Result<Set, GaveUp> {
+        patterns.iter().try_fold(Set::EMPTY, |all, pattern| {
+            let wanted = pattern.entries().filter_map(|(place, &want)| Some((place, i64::from(want?))));
+            let test = wanted.fold(Step::default(), |test, (place, want)| test.when(place, want..want + 1));
+            let matching = self.forest.select(self.reachable, test)?;
+            self.forest.union(all, matching)
         })
     }
 

@@ -28,13 +28,7 @@ pub(super) fn decide(
         return Ok(outcome);
     }
 
-    let (dead, mut finals) = (space.dead()?, Set::EMPTY);
-    for pattern in &requirements.finals {
-        let wanted = pattern.entries().filter_map(|(place, &want)| Some((place, i64::from(want?))));
-        let test = wanted.fold(Step::default(), |test, (place, want)| test.when(place, want..want + 1));
-        let matching = space.forest.select(reachable, test)?;
-        finals = space.forest.union(finals, matching)?;
-    }
+    let (dead, finals) = (space.dead()?, space.matching(&requirements.finals)?);
     let mut doomed = space.forest.difference(dead, finals)?;
     if doomed.is_empty() && !requirements.finals.is_empty() {
         let exits = if order == Order::EveryToLiveFinals { finals } else { dead };

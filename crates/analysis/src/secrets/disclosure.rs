@@ -1,0 +1,296 @@
+//! Who can learn what: every party against the optional tasks, decisions and data of the others.
+
+use flowproof_budget::Budget;
+use flowproof_model::{
+    AccessMode, Channel, Conclusion, ElementId, ElementKind, ItemId, Observer, PartyId, Policy, Secret,
+    Verdict, Workflow,
+};
+use flowproof_net::IdVec;
+
+use super::channels::{Channels, ready};
+use super::sight::Sight;
+use super::{Obstacle, Question, data, wording};
+use crate::data::Source;
+use crate::names::{distinct, mention};
+
+/// The result of [`disclosure`].
+#[derive(Clone, Debug, Default)]
+pub struct Disclosure {
+    /// The observers. A lane that does all the work of its pool is left out.
+    pub parties: Vec<PartyId>,
+    /// What they might learn: tasks, then decisions, then data, each in the order of the model.
+    pub rows: Vec<Row>,
+    /// What the answers rest on.
+    pub assumptions: Vec<String>,
+    /// Why cells are [`Cell::Unknown`].
+    pub undecided: Vec<String>,
+}
+
+/// One thing that parties might learn.
+#[derive(Clone, Debug)]
+pub struct Row {
+    /// What kind of thing it is.
+    pub topic: Topic,
+    /// The task, gateway or data item.
+    pub element: ElementId,
+    /// Who performs the task or takes the decision.
+    pub owner: Option<PartyId>,
+    /// What each of [`Disclosure::parties`] learns of it.
+    pub cells: Vec<Cell>,
+}
+
+/// The kinds of [`Row`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Topic {
+    /// Whether a task takes place that not every case has.
+    Task,
+    /// Which branch a decision takes.
+    Decision,
+    /// The content of a data item.
+    Data,
+}
+
+/// What one party learns of one thing.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Cell {
+    /// It performs the task, takes the decision or writes the item.
+    Own,
+    /// Provably nothing.
+    Nothing,
+    /// Nothing was found before a limit.
+    Unknown,
+    /// This, and it is never empty.
+    Learns(Vec<Insight>),
+}
+
+/// One way of learning something.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Insight {
+    /// The task, the branch or the data item.
+    pub about: ElementId,
+    /// Through what.
+    pub channel: Channel,
+    /// What the party then knows of a task or branch.
+    pub conclusion: Option<Conclusion>,
+    /// The step at which it learns; `None` for the end of the case.
+    pub step: Option<ElementId>,
+    /// What it learns, as a clause.
+    pub fact: String,
+    /// How, as a clause with the party as "it".
+    pub reason: String,
+}
+
+impl Disclosure {
+    /// "Pass" if every cell is decided. A disclosure violates nothing.
+    pub fn verdict(&self) -> Verdict {
+        if self.undecided.is_empty() { Verdict::Pass } else { Verdict::Unknown }
+    }
+
+    /// Each task that gets out, with the parties that can infer it.
+    pub fn proposals(&self) -> Vec<(ElementId, Vec<PartyId>)> {
+        let learners = |row: &Row| {
+            let cells = row.cells.iter().zip(&self.parties);
+            Vec::from_iter(cells.filter(|it| matches!(it.0, Cell::Learns(_))).map(|it| *it.1))
+        };
+        let tasks = self.rows.iter().filter(|row| row.topic == Topic::Task);
+        tasks.map(|row| (row.element, learners(row))).filter(|it| !it.1.is_empty()).collect()
+    }
+}
+
+struct Party {
+    observer: Observer,
+    performs: IdVec<ElementId, bool>,
+    sight: Sight,
+}
+
+struct Table<'a> {
+    workflow: &'a Workflow,
+    policy: &'a Policy,
+    channels: Channels<'a>,
+    parties: Vec<Party>,
+    /// The observer who sees nothing.
+    nobody: Sight,
+    open: Vec<Obstacle>,
+}
+
+/// What each party of `workflow` can infer or read. Of `policy` the resources and durations count, if it has any.
+pub fn disclosure(workflow: &Workflow, policy: &Policy, budget: &Budget) -> Disclosure {
+    let mut result = Disclosure { assumptions: workflow.assumptions.clone(), ..Disclosure::default() };
+    let mut parties: Vec<Party> = Vec::new();
+    let mut outside_in = Vec::from_iter(workflow.parties.ids());
+    outside_in.sort_by_cached_key(|&party| {
+        Vec::from_iter(workflow.party_and_parents(party)).into_iter().rev().collect::<Vec<_>>()
+    });
+    for id in outside_in {
+        let observer = Observer { parties: vec![id], steps: Vec::new() };
+        let (performs, sight) = (observer.performs(workflow), Sight::new(workflow, &observer));
+        let is_twin = |other: &Party| workflow.parties[id].parent.is_some() && other.performs == performs;
+        if !sight.sightings.is_empty() && !parties.iter().any(is_twin) {
+            result.parties.push(id);
+            parties.push(Party { observer, performs, sight });
+        }
+    }
+    if parties.is_empty() {
+        return result;
+    }
+    let (channels, nobody) =
+        (Channels::new(workflow, policy, budget), Sight::new(workflow, &Observer::default()));
+    let mut table = Table { workflow, policy, channels, parties, nobody, open: Vec::new() };
+    let performers = workflow.performers();
+    for (topic, element, secrets) in topics(workflow) {
+        let cells = table.inferences(element, &secrets);
+        result.rows.extend(cells.map(|cells| Row { topic, element, owner: performers[element], cells }));
+    }
+    for (id, item) in workflow.diagram.items.entries() {
+        result.rows.extend(table.readings(id).map(|cells| Row {
+            topic: Topic::Data,
+            element: item.element,
+            owner: None,
+            cells,
+        }));
+    }
+    // A party that owns all of it, or a thing that all parties own, says nothing.
+    result.rows.retain(|row| row.cells.iter().any(|cell| *cell != Cell::Own));
+    for at in (0..result.parties.len()).rev() {
+        if !result.rows.is_empty() && result.rows.iter().all(|row| row.cells[at] == Cell::Own) {
+            result.parties.remove(at);
+            result.rows.iter_mut().for_each(|row| _ = row.cells.remove(at));
+        }
+    }
+    table.channels.assume(&mut result.assumptions);
+    result.undecided =
+        table.open.iter().map(|reason| format!("Some of the table is undecided: {reason}.")).collect();
+    result
+}
+
+/// The tasks and decisions, each with the secrets that it comes down to. Copies of one element count as one.
+fn topics(workflow: &Workflow) -> Vec<(Topic, ElementId, Vec<Vec<ElementId>>)> {
+    let identity = |element: ElementId| (&workflow.elements[element].id, &workflow.elements[element].file);
+    let copies = |all: &[ElementId]| -> Vec<Vec<ElementId>> {
+        let same = |first| all.iter().copied().filter(|&it| identity(it) == first).collect();
+        distinct(all.iter().map(|&it| identity(it))).into_iter().map(same).collect()
+    };
+    let is_task = |&element: &ElementId| workflow.elements[element].kind == ElementKind::Task;
+    let tasks = Vec::from_iter(workflow.tasks.iter().map(|task| task.element).filter(is_task));
+    let mut topics: Vec<_> = copies(&tasks).into_iter().map(|all| (Topic::Task, all[0], vec![all])).collect();
+    let decides = |&element: &ElementId| {
+        use ElementKind::{ComplexGateway, ExclusiveGateway, InclusiveGateway};
+        matches!(workflow.elements[element].kind, ExclusiveGateway | InclusiveGateway | ComplexGateway)
+    };
+    let flows = &workflow.diagram.sequence_flows;
+    for gateways in copies(&distinct(flows.iter().map(|flow| flow.source).filter(decides))) {
+        let branches =
+            Vec::from_iter(flows.iter().filter(|it| gateways.contains(&it.source)).map(|it| it.element));
+        topics.extend(
+            Some(copies(&branches))
+                .filter(|all| all.len() > 1)
+                .map(|all| (Topic::Decision, gateways[0], all)),
+        );
+    }
+    topics
+}
+
+impl Table<'_> {
+    fn note(&mut self, obstacle: Obstacle) {
+        if !self.open.contains(&obstacle) {
+            self.open.push(obstacle);
+        }
+    }
+
+    /// `None` if each of `secrets` takes place always or never.
+    fn inferences(&mut self, element: ElementId, secrets: &[Vec<ElementId>]) -> Option<Vec<Cell>> {
+        let (workflow, policy) = (self.workflow, self.policy);
+        let mut cells: Vec<_> = self
+            .parties
+            .iter()
+            .map(|it| if it.performs[element] { Cell::Own } else { Cell::Nothing })
+            .collect();
+        let (mut varies, mut open) = (false, Vec::new());
+        for elements in secrets.iter().filter(|_| self.parties.iter().any(|it| !it.performs[element])) {
+            let secret = |observer| Secret {
+                elements: elements.clone(),
+                observer,
+                accepted: Vec::new(),
+                position: None,
+            };
+            let unseen = secret(Observer::default());
+            let question = Question::new(workflow, policy, &unseen, &self.nobody);
+            if ready(&self.channels.plain)
+                .and_then(|plain| plain.is_constant(&question, self.channels.budget))
+                == Ok(true)
+            {
+                continue;
+            }
+            varies = true;
+            for (party, cell) in self.parties.iter().zip(&mut cells).filter(|it| *it.1 != Cell::Own) {
+                let secret = secret(party.observer.clone());
+                let question =
+                    Question { witnesses: false, ..Question::new(workflow, policy, &secret, &party.sight) };
+                let answers = self.channels.ask(&question);
+                if !answers.open.is_empty() && *cell == Cell::Nothing {
+                    *cell = Cell::Unknown;
+                }
+                open.extend(answers.open.into_iter().map(|it| it.1));
+                for found in answers.disclosed {
+                    let (fact, reason) =
+                        (wording::fact(workflow, elements[0], found.conclusion), found.reason);
+                    let (channel, conclusion) = (found.channel, Some(found.conclusion));
+                    let step = found.seen.last().and_then(|sighting| sighting.step());
+                    cell.add(Insight { about: elements[0], channel, conclusion, step, fact, reason });
+                }
+            }
+        }
+        open.into_iter().for_each(|obstacle| self.note(obstacle));
+        varies.then_some(cells)
+    }
+
+    /// `None` if no step uses `item`.
+    fn readings(&mut self, item: ItemId) -> Option<Vec<Cell>> {
+        let workflow = self.workflow;
+        let accesses = Vec::from_iter(workflow.diagram.accesses.iter().filter(|access| access.item == item));
+        let propagation = self.channels.propagation.as_ref().filter(|_| !accesses.is_empty())?;
+        let about = workflow.diagram.items[item].element;
+        let mut spread = ready(propagation).and_then(|it| Ok(it.spread(Source::Item(item))?));
+        let mut cell = |party: &Party| -> Result<Cell, Obstacle> {
+            if accesses.iter().any(|access| access.mode == AccessMode::Write && party.performs[access.by]) {
+                return Ok(Cell::Own);
+            }
+            let spread = spread.as_mut().map_err(|obstacle| obstacle.clone())?;
+            let trail =
+                spread.trail_to_learner(|learner| data::is_observer(workflow, &party.observer, learner))?;
+            let Some(&[_, ref between @ .., step]) = trail.as_ref().map(|trail| &trail.path[..]) else {
+                return Ok(Cell::Nothing);
+            };
+            let way = Vec::from_iter(between.iter().map(|&it| mention(workflow, it)));
+            let way =
+                if way.is_empty() { String::new() } else { format!(", through {}", way.join(", then ")) };
+            let fact = format!("what {} holds", mention(workflow, about));
+            let reason = format!("that reaches {}{way}", mention(workflow, step));
+            Ok(Cell::Learns(vec![Insight {
+                about,
+                channel: Channel::Data,
+                conclusion: None,
+                step: Some(step),
+                fact,
+                reason,
+            }]))
+        };
+        let cells: Vec<_> = self.parties.iter().map(&mut cell).collect();
+        let known = |cell: Result<Cell, Obstacle>| {
+            cell.unwrap_or_else(|obstacle| {
+                self.note(obstacle);
+                Cell::Unknown
+            })
+        };
+        Some(cells.into_iter().map(known).collect())
+    }
+}
+
+impl Cell {
+    fn add(&mut self, insight: Insight) {
+        match self {
+            Self::Learns(insights) => insights.push(insight),
+            _ => *self = Self::Learns(vec![insight]),
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! What a provider could learn from a set of tasks.
+
+use flowproof_model::{
+    Channel, Conclusion, DutyKind, ElementId, ItemId, Observer, Policy, Secret, TaskId, Workflow,
+};
+use hashbrown::HashMap;
+
+use super::Ground;
+use crate::data::Source;
+use crate::names::distinct;
+use crate::secrets::channels::{Channels, ready};
+use crate::secrets::order::Setting;
+use crate::secrets::sight::Sight;
+use crate::secrets::{Obstacle, Question, data, timing};
+
+pub struct Oracle<'a> {
+    workflow: &'a Workflow,
+    policy: &'a Policy,
+    channels: &'a Channels<'a>,
+    /// The channels that were given up, with the reason.
+    pub open: Vec<(Channel, Obstacle)>,
+}
+
+/// One secret through one channel.
+#[derive(Clone, Copy)]
+pub struct Probe {
+    secret: usize,
+    channel: Channel,
+}
+
+impl<'a> Oracle<'a> {
+    pub fn new(workflow: &'a Workflow, policy: &'a Policy, channels: &'a Channels<'a>) -> Self {
+        Self { workflow, policy, channels, open: Vec::new() }
+    }
+
+    fn tasks_of(&self, elements: &[ElementId]) -> Vec<TaskId> {
+        self.workflow.tasks.entries().filter(|it| elements.contains(&it.1.element)).map(|it| it.0).collect()
+    }
+
+    /// The sets of tasks that data and duties keep from one provider.
+    pub fn by_rules(&mut self) -> Vec<(Vec<TaskId>, Ground)> {
+        let mut cores = self.by_data().unwrap_or_else(|obstacle| {
+            self.open.push((Channel::Data, obstacle));
+            Vec::new()
+        });
+        for duty in self.policy.data.duties.iter().filter(|duty| duty.kind == DutyKind::Separate) {
+            let tasks = self.tasks_of(&duty.tasks);
+            for (at, &first) in tasks.iter().enumerate() {
+                cores.extend(tasks[..at].iter().map(|&second| (vec![second, first], Ground::Separate)));
+            }
+        }
+        cores
+    }
+
+    /// The pairs of tasks that one party has to perform.
+    pub fn bound_together(&self) -> Vec<(TaskId, TaskId)> {
+        let binding = self.policy.data.duties.iter().filter(|duty| duty.kind == DutyKind::Bind);
+        let pairs = |tasks: Vec<TaskId>| {
+            Vec::from_iter(tasks.iter().copied().zip(tasks.iter().copied().cycle().skip(1)))
+        };
+        binding.flat_map(|duty| pairs(self.tasks_of(&duty.tasks))).collect()
+    }
+
+    fn by_data(&self) -> Result<Vec<(Vec<TaskId>, Ground)>, Obstacle> {
+        let (workflow, Policy { data: rules, lattice, secrets, .. }) = (self.workflow, self.policy);
+        let Some(propagation) = &self.channels.propagation else { return Ok(Vec::new()) };
+        let learning = |source| -> Result<Vec<TaskId>, Obstacle> {
+            let learners = ready(propagation)?.spread(source)?.learners()?;
+            Ok(self.tasks_of(&Vec::from_iter(learners.iter().map(|learner| learner.element))))
+        };
+        let mut cores = Vec::new();
+        for item in
+            workflow.diagram.items.ids().filter(|&item| !rules.may_learn(workflow, lattice, None, item))
+        {
+            cores.extend(
+                learning(Source::Item(item))?.into_iter().map(|task| (vec![task], Ground::Reads(item))),
+            );
+        }
+        for secret in secrets {
+            let ground = Ground::Infers {
+                secret: secret.elements[0],
+                channel: Channel::Data,
+                conclusion: Conclusion::Proves,
+            };
+            for source in data::sources(workflow, &secret.elements) {
+                cores.extend(learning(source)?.into_iter().map(|task| (vec![task], ground)));
+            }
+        }
+        for wall in &rules.walls {
+            let learners = wall.iter().map(|&item| Ok((item, learning(Source::Item(item))?)));
+            let learners: HashMap<ItemId, _> = learners.collect::<Result<_, Obstacle>>()?;
+            for (at, &a) in wall.iter().enumerate() {
+                for (&b, &first) in
+                    wall[..at].iter().flat_map(|b| learners[b].iter().map(move |task| (b, task)))
+                {
+                    cores.extend(
+                        learners[&a].iter().map(|&second| (distinct([first, second]), Ground::Wall(b, a))),
+                    );
+                }
+            }
+        }
+        Ok(cores)
+    }
+
+    /// The questions by order, waiting and time, the cheap ones first. The observers of the secrets do not matter.
+    pub fn probes(&self) -> Vec<Probe> {
+        let secrets = &self.policy.secrets;
+        let is_first = |&at: &usize| secrets[..at].iter().all(|it| it.elements != secrets[at].elements);
+        let contention = (!self.channels.contended.is_empty()).then_some(Channel::Contention);
+        let channels =
+            [Some(Channel::Choice), contention, self.channels.timed.as_ref().map(|_| Channel::Timing)];
+        let probes =
+            |channel| (0..secrets.len()).filter(is_first).map(move |secret| Probe { secret, channel });
+        channels.into_iter().flatten().flat_map(probes).collect()
+    }
+
+    /// What a provider of `tasks` infers, if anything. A channel that meets a limit is given up.
+    pub fn ask(&mut self, probe: Probe, tasks: &[TaskId], excuses_own_doing: bool) -> Option<Ground> {
+        if self.open.iter().any(|it| it.0 == probe.channel) {
+            return None;
+        }
+        let Self { workflow, policy, channels, .. } = *self;
+        let observer = Observer {
+            parties: Vec::new(),
+            steps: tasks.iter().map(|&it| workflow.tasks[it].element).collect(),
+        };
+        let sight = Sight::new(workflow, &observer);
+        let secret = Secret { observer, accepted: Vec::new(), ..policy.secrets[probe.secret].clone() };
+        let question = Question::new(workflow, policy, &secret, &sight);
+        let by_order =
+            |setting| ready::<Setting>(setting)?.leak(&question, excuses_own_doing, channels.budget);
+        let conclusion = match (probe.channel, &channels.timed) {
+            (Channel::Timing, Some(net)) => ready(net)
+                .and_then(|net| timing::leak(ready(&channels.plain)?, net, &question, channels.budget)),
+            (Channel::Contention, _) => {
+                channels.contended.iter().find_map(|it| by_order(it).transpose()).transpose()
+            }
+            _ => by_order(&channels.plain),
+        };
+        let conclusion = conclusion.map_err(|obstacle| self.open.push((probe.channel, obstacle))).ok()??;
+        Some(Ground::Infers { secret: secret.elements[0], channel: probe.channel, conclusion })
+    }
+}

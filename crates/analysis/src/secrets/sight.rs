@@ -1,0 +1,123 @@
+//! What an observer sees of each transition, and which transitions are the secret.
+
+use flowproof_model::{ElementId, ElementKind, Observer, Sighting, Tempo, Workflow};
+use flowproof_net::{IdVec, TransitionId, id_type};
+use hashbrown::{HashMap, HashSet};
+
+id_type!(
+    /// Something that an observer can tell from everything else that it sees.
+    pub Sign
+);
+id_type!(
+    /// A free decision of the observer's: steps of its own that are possible at the same moments.
+    pub Choice
+);
+
+/// One observer's view of a workflow.
+pub struct Sight {
+    pub sightings: IdVec<Sign, Sighting>,
+    /// What it sees when a transition fires.
+    pub signs: IdVec<TransitionId, Option<Sign>>,
+    /// The decision in which a transition is one option.
+    pub choices: IdVec<TransitionId, Option<Choice>>,
+}
+
+fn is_gateway(kind: ElementKind) -> bool {
+    use ElementKind::*;
+    matches!(kind, ExclusiveGateway | EventGateway | ParallelGateway | InclusiveGateway | ComplexGateway)
+}
+
+impl Sight {
+    pub fn new(workflow: &Workflow, observer: &Observer) -> Self {
+        let (net, performs) = (&workflow.net, observer.performs(workflow));
+        let peers = |t: TransitionId| {
+            let sharing = net.inputs(t).first().map_or(&[][..], |arc| net.consumers(arc.place));
+            let is_alike = move |&u: &TransitionId| {
+                net.inputs(u) == net.inputs(t) && net.inhibitors(u) == net.inhibitors(t)
+            };
+            sharing.iter().copied().filter(is_alike)
+        };
+        let sources: HashMap<_, _> =
+            workflow.diagram.sequence_flows.iter().map(|flow| (flow.element, flow.source)).collect();
+        let own_branches: HashMap<_, _> = (workflow.diagram.branches.iter())
+            .filter(|&&(t, _)| peers(t).nth(1).is_some())
+            .filter_map(|&(t, flow)| Some((t, (*sources.get(&flow).filter(|&&at| performs[at])?, flow))))
+            .collect();
+        let messages = messages(workflow, observer);
+
+        // The number tells apart what has one name: both halves of a task, and branches without a name.
+        let seen = |t: TransitionId| -> Option<(Sighting, usize)> {
+            let transition = &workflow.transitions[t];
+            let task = transition.task.map(|task| workflow.tasks[task].element);
+            let half = usize::from(transition.tempo == Tempo::Prelude);
+            let is_own = [transition.element, task].into_iter().flatten().any(|element| performs[element]);
+            let own = transition.element.filter(|_| is_own);
+            if let Some(step) = own.filter(|&step| !is_gateway(workflow.elements[step].kind)) {
+                return Some((Sighting::Step(step), half));
+            }
+            if let Some(&(at, flow)) = own_branches.get(&t) {
+                return Some((Sighting::Decision { at, branch: Some(flow), taken: true }, 0));
+            }
+            let is_glue = transition.element.is_none();
+            if let Some(&(at, flow)) = peers(t).find_map(|u| own_branches.get(&u).filter(|_| is_glue)) {
+                return Some((Sighting::Decision { at, branch: Some(flow), taken: false }, 0));
+            }
+            if let Some(at) = own {
+                let branches = || peers(t).filter(|&u| workflow.transitions[u].element == Some(at));
+                let branch = transition.leads_to.first().map(|&task| workflow.tasks[task].element);
+                let position = branches().position(|u| u == t).filter(|_| branches().count() > 1)?;
+                return Some((Sighting::Decision { at, branch, taken: true }, position));
+            }
+            let step = transition.element?;
+            messages.get(&step).map(|&sent| (Sighting::Message { step, sent }, half))
+        };
+        let (mut sightings, mut known) = (IdVec::new(), HashMap::new());
+        let mut sign = |seen: (Sighting, usize)| *known.entry(seen).or_insert_with(|| sightings.push(seen.0));
+        let signs: IdVec<_, _> = net.transitions().map(|t| seen(t).map(&mut sign)).collect();
+
+        // An event happens to the observer; it does not pick it.
+        let is_option = |t: TransitionId| match signs[t].map(|sign| sightings[sign]) {
+            Some(Sighting::Decision { .. }) => true,
+            Some(Sighting::Step(step)) => {
+                matches!(workflow.elements[step].kind, ElementKind::Task | ElementKind::SilentStep)
+                    && workflow.transitions[t].tempo != Tempo::Awaited
+            }
+            _ => false,
+        };
+        let (mut choices, mut firsts) = (IdVec::filled(signs.len(), None), IdVec::<Choice, _>::new());
+        for t in net.transitions().filter(|&t| is_option(t)) {
+            if choices[t].is_none() && peers(t).any(|u| is_option(u) && signs[u] != signs[t]) {
+                let choice = firsts.push(t);
+                peers(t).filter(|&u| is_option(u)).for_each(|u| choices[u] = Some(choice));
+            }
+        }
+        Self { sightings, signs, choices }
+    }
+}
+
+/// The steps that exchange a message with one of the observer's parties as a whole, and whether they send it.
+fn messages(workflow: &Workflow, observer: &Observer) -> HashMap<ElementId, bool> {
+    let parties: HashSet<_> = observer.parties.iter().map(|&party| workflow.parties[party].element).collect();
+    let flows = workflow.diagram.message_flows.iter();
+    let received =
+        flows.clone().filter(|flow| parties.contains(&flow.source)).map(|flow| (flow.target, false));
+    let sent = flows.filter(|flow| parties.contains(&flow.target)).map(|flow| (flow.source, true));
+    received.chain(sent).collect()
+}
+
+/// The transitions by which one of `elements` takes place.
+pub fn occurrences(workflow: &Workflow, elements: &[ElementId]) -> IdVec<TransitionId, bool> {
+    let diagram = &workflow.diagram;
+    let branches: Vec<_> = diagram.branches.iter().filter(|(_, flow)| elements.contains(flow)).collect();
+    // A flow that no decision picks is taken whenever its source takes place.
+    let plain = diagram.sequence_flows.iter().filter(|flow| {
+        elements.contains(&flow.element) && branches.iter().all(|branch| branch.1 != flow.element)
+    });
+    let steps: Vec<_> = elements.iter().copied().chain(plain.map(|flow| flow.source)).collect();
+    let mut occurs: IdVec<_, _> = (workflow.transitions.iter())
+        .map(|it| [it.element, it.task.map(|task| workflow.tasks[task].element)])
+        .map(|names| names.iter().flatten().any(|name| steps.contains(name)))
+        .collect();
+    branches.iter().for_each(|&&(t, _)| occurs[t] = true);
+    occurs
+}

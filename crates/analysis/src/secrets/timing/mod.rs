@@ -1,0 +1,110 @@
+//! The channel `timing`: what the time between two sightings tells.
+
+mod remedy;
+mod runs;
+mod search;
+mod times;
+
+use flowproof_budget::Budget;
+use flowproof_model::{Channel, Conclusion, Gap, Grounds, Policy, Sighting, Workflow};
+
+use super::knowledge::{Knowledge, Seen};
+use super::order::Setting;
+use super::search::Terms;
+use super::{Disclosed, Obstacle, Question, wording};
+use crate::names::mention_all;
+use crate::time::TimedNet;
+use runs::Runs;
+use search::{Telling, search};
+
+/// The timed net, unless a duration is missing: that could hide a leak, or feign one.
+pub fn net(workflow: &Workflow, policy: &Policy) -> Result<TimedNet, Obstacle> {
+    let net = TimedNet::new(workflow, policy);
+    match &net.missing[..] {
+        [] => Ok(net),
+        missing => {
+            Err(Obstacle::Other(format!("[durations] says nothing of {}", mention_all(workflow, missing))))
+        }
+    }
+}
+
+/// The telling times that were found, and why the search stopped early if it did so without a finding.
+fn tellings(
+    (plain, runs): (&Setting, &mut Runs<'_>),
+    question: &Question<'_>,
+    first_only: bool,
+    budget: &Budget,
+) -> Result<Vec<Telling>, Obstacle> {
+    let (watched, _) = plain.watch(question);
+    let accepts = |seen: Seen| question.acceptance(Channel::Timing, sighting(question, seen)).is_some();
+    let terms = Terms { excuses_own_doing: true, first_only, accepts: &accepts };
+    let mut found = Vec::new();
+    let ended = search(runs, &mut Knowledge::new(&watched, budget)?, terms, &mut found);
+    match ended {
+        Err(obstacle) if found.iter().all(|it| it.seen.last().copied().is_some_and(accepts)) => Err(obstacle),
+        _ => Ok(found),
+    }
+}
+
+fn sighting(question: &Question<'_>, seen: Seen) -> Sighting {
+    seen.map_or(Sighting::End, |sign| question.sight.sightings[sign])
+}
+
+/// What some time tells that the policy does not accept, if any does.
+pub fn leak(
+    plain: &Setting,
+    net: &TimedNet,
+    question: &Question<'_>,
+    budget: &Budget,
+) -> Result<Option<Conclusion>, Obstacle> {
+    let found = tellings((plain, &mut Runs::new(net, question, budget)), question, true, budget)?;
+    let last = |it: &Telling| sighting(question, it.seen[it.seen.len() - 1]);
+    Ok(found
+        .iter()
+        .find(|it| question.acceptance(Channel::Timing, last(it)).is_none())
+        .map(|it| it.conclusion))
+}
+
+/// What the observer can learn with a clock.
+pub fn disclosures(
+    plain: &Setting,
+    net: &TimedNet,
+    question: &Question<'_>,
+    budget: &Budget,
+) -> Result<Vec<Disclosed>, Obstacle> {
+    let mut runs = Runs::new(net, question, budget);
+    let mut found = tellings((plain, &mut runs), question, false, budget)?;
+    found.sort_by_key(|it| it.conclusion);
+    let (mut disclosed, mut remedies) = (Vec::<Disclosed>::new(), remedy::Finder::new(net, question, budget));
+    for Telling { seen: signs, ends: (from, to), span, conclusion, by_order } in found {
+        let seen: Vec<_> = signs.iter().map(|&it| sighting(question, it)).collect();
+        let last = seen[seen.len() - 1];
+        let is_open = question.acceptance(Channel::Timing, last).is_none();
+        let is_twin = |it: &&mut Disclosed| it.conclusion == conclusion && question.excuse(it).is_none();
+        if let Some(first) = disclosed.iter_mut().find(is_twin).filter(|_| is_open) {
+            first.also.push(last);
+            continue;
+        }
+        let name = |at: usize| wording::sighting(question.workflow, question.policy, seen[at]);
+        let reason = match by_order {
+            true => {
+                format!("the durations let it see what it sees, up to {}, only then", name(seen.len() - 1))
+            }
+            false => format!("{} comes {} after {} only then", name(to), times::describe(span), name(from)),
+        };
+        let run =
+            if question.witnesses { runs.witness(&signs, (from, to), span, conclusion)? } else { Vec::new() };
+        let remedy = if is_open { remedies.find(&run, seen[from], seen[to]) } else { None };
+        let grounds = Grounds::Time(Gap { from, to, interval: span.0, open: span.1, remedy });
+        disclosed.push(Disclosed {
+            channel: Channel::Timing,
+            conclusion,
+            reason,
+            seen,
+            also: Vec::new(),
+            run,
+            grounds,
+        });
+    }
+    Ok(disclosed)
+}
