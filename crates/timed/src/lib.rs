@@ -27,6 +27,7 @@
 
 mod abstraction;
 mod check;
+mod independence;
 pub mod model;
 mod options;
 mod program;
@@ -34,6 +35,7 @@ mod report;
 mod search;
 mod semantics;
 mod simulation;
+mod symmetry;
 mod trace;
 mod zone;
 

@@ -42,6 +42,16 @@ pub struct Optimisations {
     pub ranking: bool,
     /// After how many visited states short searches begin to head straight for what the queries look for.
     pub probe_after: Option<u64>,
+    /// Let one zone stand for all orders of transitions that commute, by giving each process a time of its own.
+    pub local_time: bool,
+    /// Store only one of the states that differ in which instance of a template is which.
+    pub symmetry: bool,
+    /// Follow only some of the transitions of a state in which time stands still.
+    pub partial_order: bool,
+    /// How many states of a small model are stored before it is analysed for those three reductions.
+    pub patience: usize,
+    /// After how many visited states the waiting ones are taken in batches, which threads can share.
+    pub batches_after: Option<u64>,
 }
 
 impl Optimisations {
@@ -54,6 +64,11 @@ impl Optimisations {
         vector_instructions: false,
         ranking: false,
         probe_after: None,
+        local_time: false,
+        symmetry: false,
+        partial_order: false,
+        patience: 0,
+        batches_after: None,
     };
 }
 
@@ -67,6 +82,11 @@ impl Default for Optimisations {
             vector_instructions: true,
             ranking: true,
             probe_after: Some(4096),
+            local_time: true,
+            symmetry: true,
+            partial_order: true,
+            patience: 256,
+            batches_after: Some(8192),
         }
     }
 }

@@ -45,6 +45,8 @@ pub(crate) struct Abstraction {
     pub width: Width,
     /// The greatest constant that a clock meets.
     pub greatest: i64,
+    /// No constraint or assignment relates two clocks, which might be on different timelines.
+    pub allows_local_time: bool,
 }
 
 impl Abstraction {
@@ -72,6 +74,17 @@ impl Abstraction {
             analysis.everywhere = analysis.overall();
         }
         analysis.finish(precision, on)
+    }
+
+    /// Whether the limits are the same after processes and clocks have been renamed.
+    pub fn is_kept_by(&self, process: impl Fn(usize) -> usize, clock: impl Fn(Clock) -> Clock) -> bool {
+        let same = |ours: &Vec<(Clock, ClockLimit)>, theirs: &Vec<_>| {
+            ours.len() == theirs.len()
+                && ours.iter().all(|&(own, limit)| theirs.contains(&(clock(own), limit)))
+        };
+        (0..).zip(&self.everywhere).all(|(own, limit)| self.everywhere[clock(Clock(own)).index()] == *limit)
+            && (self.local.iter().enumerate())
+                .all(|(own, ours)| ours.iter().zip(&self.local[process(own)]).all(|(a, b)| same(a, b)))
     }
 
     /// The limits in the state whose locations `cells` starts with.
@@ -265,8 +278,7 @@ impl Analysis<'_> {
     fn propagate(&mut self, process: usize) {
         let program = self.ranges.program;
         let mut incoming = vec![Vec::new(); self.local[process].len()];
-        let first = program.arcs.partition_point(|arc| arc.process < process);
-        for arc in program.arcs[first..].iter().take_while(|arc| arc.process == process) {
+        for arc in &program.arcs[program.arcs_of(process)] {
             let mut set = Vec::new();
             self.surely_set(&arc.update, &mut set);
             incoming[arc.target as usize].push((arc.source as usize, set));
@@ -333,7 +345,16 @@ impl Analysis<'_> {
         let flatten =
             |locations: Vec<Limits>| locations.into_iter().map(|l| l.into_iter().collect()).collect();
         let local = self.local.into_iter().map(flatten).collect();
-        Ok(Abstraction { everywhere, local, diagonals, precision, width, greatest: self.greatest })
+        let allows_local_time = diagonals.is_empty() && !copies;
+        Ok(Abstraction {
+            everywhere,
+            local,
+            diagonals,
+            precision,
+            width,
+            greatest: self.greatest,
+            allows_local_time,
+        })
     }
 }
 

@@ -7,9 +7,9 @@ use super::shared::doubt;
 use super::{Finding, Outcome, exhaustive_order, precision_for};
 use crate::Extremum;
 use crate::abstraction::{Abstraction, Ranges};
-use crate::model::Objective;
+use crate::model::{Objective, Query};
 use crate::program::{Fault, Test};
-use crate::search::{Context, Order, STOPWATCHES, Search, Stop, diverges, with_width};
+use crate::search::{Context, Order, Purpose, STOPWATCHES, Search, Stop, ZoneGraph, diverges, with_width};
 use crate::semantics::Stay;
 use crate::trace::Witness;
 use crate::zone::{Bound, Clock, Constraint, Entry};
@@ -19,6 +19,7 @@ const GROWTH: i64 = 4;
 
 #[derive(Clone, Copy)]
 struct Measure<'a> {
+    query: &'a Query,
     objective: Objective,
     condition: &'a Test,
     clock: Clock,
@@ -33,13 +34,14 @@ enum Reading {
 
 pub(super) fn extreme(
     context: &Context<'_>,
+    query: &Query,
     objective: Objective,
     condition: &Test,
     clock: Clock,
 ) -> Outcome {
     let greatest =
         Abstraction::new(context.program, &[condition], precision_for(condition), &context.on)?.greatest;
-    let mut measure = Measure { objective, condition, clock, horizon: greatest + 1 };
+    let mut measure = Measure { query, objective, condition, clock, horizon: greatest + 1 };
     let (mut bounded, mut effort) = (objective == Objective::Infimum, 1 << 10);
     loop {
         match measure.read(context, exhaustive_order(context))? {
@@ -59,9 +61,14 @@ pub(super) fn extreme(
 }
 
 /// The way to `goal` that takes the least time, given that one takes less than `known`.
-pub(super) fn fastest(context: &Context<'_>, goal: &Test, known: i64) -> Result<Option<Witness>, Stop> {
+pub(super) fn fastest(
+    context: &Context<'_>,
+    query: &Query,
+    goal: &Test,
+    known: i64,
+) -> Result<Option<Witness>, Stop> {
     let clock = context.program.layout.observer();
-    let measure = Measure { objective: Objective::Infimum, condition: goal, clock, horizon: known };
+    let measure = Measure { query, objective: Objective::Infimum, condition: goal, clock, horizon: known };
     Ok(match measure.read(context, Order::Earliest(clock))? {
         Reading::Exact(finding) => finding.witness,
         Reading::Beyond(_) => None,
@@ -112,14 +119,22 @@ fn read<E: Entry>(
     abstraction: &Abstraction,
     order: Order,
 ) -> Result<Reading, Stop> {
-    let Measure { objective, condition, clock, horizon } = *measure;
+    let Measure { query, objective, condition, clock, horizon } = *measure;
     let (upwards, in_time_order) = (objective == Objective::Supremum, matches!(order, Order::Earliest(_)));
     // Either way the best is the loosest bound: on `clock - 0`, or on `0 - clock`.
     let (left, right) = if upwards { (clock, Clock::ZERO) } else { (Clock::ZERO, clock) };
-    let mut search = Search::<E>::start(context, abstraction, order)?;
+    let purpose = Purpose { queries: vec![query], counts: false };
+    let mut search = Search::<E>::start(context, abstraction, order, Some(purpose))?;
     let (mut best, mut stay) = (None, Stay::default());
     loop {
-        let next = search.next();
+        let improves = |graph: &mut ZoneGraph<'_, E>| {
+            let Ok(cases) = graph.cases(condition) else { return true };
+            let mut bounds = cases.iter().map(|piece| graph.source.bound_in(piece, left, right));
+            bounds.any(|bound| {
+                graph.approximate || bound.zip(best).is_none_or(|(bound, (best, _))| bound > best)
+            })
+        };
+        let next = search.next(&improves, 0);
         let Some(node) = next.map_err(|stop| doubt(&search, stop))? else { break };
         // The key, and not the zone: the parts of a zone that diagonal constraints cut wait under one key.
         if in_time_order && best.is_some_and(|(best, _)| best >= Bound(-search.key())) {

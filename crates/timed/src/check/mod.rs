@@ -34,7 +34,7 @@ enum Task {
 /// Answers `queries` about `network`. Those that only need the reachable states share one search.
 pub fn verify(network: &Network, queries: &[Query], options: &Options, budget: &Budget) -> Report {
     let program = Program::new(network);
-    let context = Context::new(&program, options.optimisations, budget);
+    let context = Context::new(&program, options, budget);
     let mut tasks: Vec<_> = queries.iter().map(|query| tasks_of(&program, query)).collect();
     if options.count {
         tasks.push(vec![Task::Shared(Job::Count)]);
@@ -59,7 +59,7 @@ pub fn verify(network: &Network, queries: &[Query], options: &Options, budget: &
     };
     for demand in shared::Demand::ALL {
         let jobs = numbered().filter_map(|(slot, task)| match task {
-            Task::Shared(job) if job.demand() == demand => Some((slot, job)),
+            Task::Shared(job) if job.demand() == demand => Some((slot, (job, queries.get(slot.0)))),
             _ => None,
         });
         let (slots, jobs): (Vec<_>, Vec<_>) = jobs.unzip();
@@ -70,7 +70,10 @@ pub fn verify(network: &Network, queries: &[Query], options: &Options, budget: &
             Task::Shared(_) => {}
             Task::Keep(keep, convex) => record(slot, keep_forever(&context, keep, *convex)),
             &Task::Clock(objective, ref condition, Code::Const(clock)) => {
-                record(slot, clocks::extreme(&context, objective, condition, Clock(clock as u32)));
+                record(
+                    slot,
+                    clocks::extreme(&context, &queries[slot.0], objective, condition, Clock(clock as u32)),
+                );
             }
             Task::Clock(..) => {
                 record(slot, Err(Fault::unsupported("the extreme of a clock with a variable index").into()))
@@ -78,8 +81,13 @@ pub fn verify(network: &Network, queries: &[Query], options: &Options, budget: &
         }
     }
     let count = if options.count { answers.pop() } else { None };
-    let cancelled_broadcasts = context.cancelled.take().into_iter().collect();
-    Report { answers, count, cancelled_broadcasts, statistics: context.statistics.get() }
+    let ledger = context.ledger();
+    Report {
+        answers,
+        count,
+        cancelled_broadcasts: ledger.cancelled.iter().copied().collect(),
+        statistics: ledger.statistics,
+    }
 }
 
 fn tasks_of(program: &Program<'_>, query: &Query) -> Vec<Task> {
@@ -137,7 +145,7 @@ fn answer(context: &Context<'_>, query: Option<&Query>, outcomes: Vec<Outcome>, 
         let found = witness.is_some() || !values.is_empty();
         let refutes =
             matches!(query, Some(Query::Invariantly(_) | Query::Eventually(_) | Query::LeadsTo(..)));
-        let trace = witness.map(|witness| best_trace(context, witness, kind)).transpose()?;
+        let trace = witness.map(|witness| best_trace(context, query, witness, kind)).transpose()?;
         Ok(Answer {
             verdict: if found == refutes { Verdict::Violated } else { Verdict::Holds },
             values,
@@ -147,20 +155,30 @@ fn answer(context: &Context<'_>, query: Option<&Query>, outcomes: Vec<Outcome>, 
     decided.unwrap_or_else(|stop| undecided(context, stop))
 }
 
-fn best_trace(context: &Context<'_>, witness: Witness, kind: TraceKind) -> Result<Trace, Stop> {
-    let Witness::Reach { goal, .. } = &witness else { return concretise(context, &witness) };
+fn best_trace(
+    context: &Context<'_>,
+    query: Option<&Query>,
+    witness: Witness,
+    kind: TraceKind,
+) -> Result<Trace, Stop> {
+    let (Witness::Reach { goal, .. }, Some(query)) = (&witness, query) else {
+        return concretise(context, &witness);
+    };
     let better = match kind {
         TraceKind::Any => None,
         TraceKind::Shortest => {
             let mut outcome = Ok(Finding::default());
-            shared::run(context, &[&Job::Find(goal.clone())], Some(Order::Breadth), &mut |_, found| {
-                outcome = found
-            });
+            shared::run(
+                context,
+                &[(&Job::Find(goal.clone()), Some(query))],
+                Some(Order::Breadth),
+                &mut |_, found| outcome = found,
+            );
             outcome?.witness
         }
         TraceKind::Fastest => {
             let (numerator, denominator) = concretise(context, &witness)?.duration().fraction();
-            clocks::fastest(context, goal, (numerator / denominator) as i64 + 1)?
+            clocks::fastest(context, query, goal, (numerator / denominator) as i64 + 1)?
         }
     };
     concretise(context, &better.unwrap_or(witness))
@@ -180,7 +198,7 @@ fn undecided(context: &Context<'_>, stop: Stop) -> Answer {
 
 /// The order for a search that is to visit everything.
 fn exhaustive_order(context: &Context<'_>) -> Order {
-    if context.on.ranking { Order::progress(context.program) } else { Order::Breadth }
+    if context.on.ranking { Order::Progress } else { Order::Breadth }
 }
 
 fn precision_for(formula: &Test) -> Precision {

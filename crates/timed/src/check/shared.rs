@@ -3,9 +3,11 @@
 use super::{Finding, Outcome, exhaustive_order};
 use crate::Extremum;
 use crate::abstraction::{Abstraction, Precision};
-use crate::model::{BinaryOp, Comparison, Objective};
+use crate::model::{BinaryOp, Comparison, Objective, Query};
 use crate::program::{Code, Fault, FaultKind, Test};
-use crate::search::{Context, Guide, Liveness, NodeId, Order, Path, STOPWATCHES, Search, Stop, with_width};
+use crate::search::{
+    Context, Guide, Liveness, NodeId, Order, Path, Purpose, STOPWATCHES, Search, Stop, ZoneGraph, with_width,
+};
 use crate::trace::Witness;
 use crate::zone::Entry;
 
@@ -56,18 +58,21 @@ impl Job {
     }
 }
 
+/// A job and the query that it is for. The count has none.
+pub(super) type Request<'a> = (&'a Job, Option<&'a Query>);
+
 /// Takes a job's position and its outcome.
 type Done<'a> = &'a mut dyn FnMut(usize, Outcome);
 
 /// Reports each job once, as soon as it is decided. With an `order` the search keeps strictly to it.
-pub(super) fn run(context: &Context<'_>, jobs: &[&Job], order: Option<Order>, done: Done<'_>) {
-    let Some(first) = jobs.first() else { return };
+pub(super) fn run(context: &Context<'_>, jobs: &[Request<'_>], order: Option<Order>, done: Done<'_>) {
+    let Some((first, _)) = jobs.first() else { return };
     let precision = if first.demand() == Demand::Bisimulation {
         Precision::Bisimulation
     } else {
         Precision::Reachability
     };
-    let formulas: Vec<_> = jobs.iter().flat_map(|job| job.formulas()).collect();
+    let formulas: Vec<_> = jobs.iter().flat_map(|(job, _)| job.formulas()).collect();
     match Abstraction::new(context.program, &formulas, precision, &context.on) {
         Ok(abstraction) => with_width!(abstraction, run_with(context, &abstraction, jobs, order, done)),
         Err(fault) => (0..jobs.len()).for_each(|job| done(job, Err(fault.clone().into()))),
@@ -77,34 +82,57 @@ pub(super) fn run(context: &Context<'_>, jobs: &[&Job], order: Option<Order>, do
 fn run_with<E: Entry>(
     context: &Context<'_>,
     abstraction: &Abstraction,
-    jobs: &[&Job],
+    jobs: &[Request<'_>],
     order: Option<Order>,
     done: Done<'_>,
 ) {
-    let open = jobs.iter().enumerate().map(|(position, job)| Open::<E> {
-        position,
-        job,
-        best: None,
-        liveness: None,
-    });
-    let mut sweep = Sweep { context, abstraction, open: open.collect(), done };
+    let open =
+        jobs.iter().enumerate().map(|(position, &(job, query))| Open { position, job, query, best: None });
+    let liveness = jobs.iter().map(|_| None).collect();
+    let mut sweep = Sweep::<E> { context, abstraction, open: open.collect(), liveness, done };
     if let Err(stop) = sweep.run(order) {
         sweep.open.drain(..).for_each(|open| (sweep.done)(open.position, Err(stop.clone())));
     }
 }
 
 /// A job that is not decided yet.
-struct Open<'a, E> {
+struct Open<'a> {
     position: usize,
     job: &'a Job,
+    query: Option<&'a Query>,
     best: Option<(i64, NodeId)>,
-    liveness: Option<Box<Liveness<'a, E>>>,
+}
+
+impl Open<'_> {
+    fn beats_best(&self, objective: Objective, value: i64) -> bool {
+        self.best.is_none_or(
+            |(best, _)| if objective == Objective::Supremum { value > best } else { value < best },
+        )
+    }
+
+    /// Whether to look at the source of `graph` could change anything.
+    fn is_interested<E: Entry>(&self, graph: &mut ZoneGraph<'_, E>) -> bool {
+        let (Job::Find(test) | Job::Extreme(_, test, _) | Job::Avoid { trigger: test, .. }) = self.job else {
+            return false;
+        };
+        match (graph.satisfies(test), self.job) {
+            (Ok(true), Job::Extreme(objective, _, quantity)) if !graph.approximate => graph
+                .machine
+                .memory
+                .value(quantity)
+                .ok()
+                .is_none_or(|value| self.beats_best(*objective, value)),
+            (holds, _) => holds.unwrap_or(true),
+        }
+    }
 }
 
 struct Sweep<'a, 'd, E> {
     context: &'a Context<'a>,
     abstraction: &'a Abstraction,
-    open: Vec<Open<'a, E>>,
+    open: Vec<Open<'a>>,
+    /// By the position of the job.
+    liveness: Vec<Option<Box<Liveness<'a, E>>>>,
     done: Done<'d>,
 }
 
@@ -112,36 +140,48 @@ impl<'a, E: Entry> Sweep<'a, '_, E> {
     fn run(&mut self, order: Option<Order>) -> Result<(), Stop> {
         let first_probe = self.context.on.probe_after.filter(|_| order.is_none());
         let order = order.unwrap_or_else(|| exhaustive_order(self.context));
-        let mut search = Search::<E>::start(self.context, self.abstraction, order)?;
+        let mut search = Search::<E>::start(self.context, self.abstraction, order, Some(self.purpose()))?;
         let mut round = 0;
-        while !self.open.is_empty() {
-            let next = search.next();
+        while let jobs @ 1.. = self.open.len() {
+            let (open, next_probe) = (&self.open, first_probe.map_or(0, |first| first << round));
+            let next = search.next(&|graph| open.iter().any(|open| open.is_interested(graph)), next_probe);
             let Some(node) = next.map_err(|stop| doubt(&search, stop))? else { break };
             self.decide(|sweep, open| sweep.look(open, &mut search, node).transpose());
-            if let Some(first) = first_probe.filter(|first| search.visited >= first << round) {
+            if let Some(first) = first_probe.filter(|_| search.visited >= next_probe) {
                 let goals = self.open.iter().filter(|open| matches!(open.job, Job::Find(_))).count();
                 let visits = first.max(search.visited / PROBE_SHARE) / goals.max(1) as u64;
                 self.decide(|sweep, open| sweep.probe(open.job, round, visits + 1).transpose());
                 round += 1;
+            }
+            if self.open.len() < jobs {
+                search.narrow(self.purpose());
             }
         }
         self.decide(|_, open| Some(conclude(open, &search)));
         Ok(())
     }
 
+    fn purpose(&self) -> Purpose<'a> {
+        let queries = self.open.iter().filter_map(|open| open.query).collect();
+        Purpose { queries, counts: self.open.iter().any(|open| matches!(open.job, Job::Count)) }
+    }
+
     /// Closes the jobs for which `outcome` has one.
-    fn decide(&mut self, mut outcome: impl FnMut(&Self, &mut Open<'a, E>) -> Option<Outcome>) {
+    fn decide(&mut self, mut outcome: impl FnMut(&mut Self, &mut Open<'a>) -> Option<Outcome>) {
         let mut open = std::mem::take(&mut self.open);
         open.retain_mut(|open| {
-            outcome(self, open).map(|outcome| (self.done)(open.position, outcome)).is_none()
+            let Some(outcome) = outcome(self, open) else { return true };
+            self.liveness[open.position] = None;
+            (self.done)(open.position, outcome);
+            false
         });
         self.open = open;
     }
 
     /// Shows a job the node that `search` rests on.
     fn look(
-        &self,
-        open: &mut Open<'a, E>,
+        &mut self,
+        open: &mut Open<'a>,
         search: &mut Search<'a, E>,
         node: NodeId,
     ) -> Result<Option<Finding>, Stop> {
@@ -152,9 +192,7 @@ impl<'a, E: Entry> Sweep<'a, '_, E> {
                 if holds(condition, search, node)? {
                     let value = search.graph.machine.memory.value(quantity);
                     let value = value.map_err(|fault| Stop::from(fault).after(|| search.path(node)))?;
-                    let beats =
-                        |best| if *objective == Objective::Supremum { value > best } else { value < best };
-                    if open.best.is_none_or(|(best, _)| beats(best)) {
+                    if open.beats_best(*objective, value) {
                         open.best = Some((value, node));
                     }
                 }
@@ -162,7 +200,7 @@ impl<'a, E: Entry> Sweep<'a, '_, E> {
             Job::Avoid { trigger, keep, convex } => {
                 if holds(trigger, search, node)? {
                     let new = || Box::new(Liveness::new(self.context, self.abstraction, keep));
-                    let liveness = open.liveness.get_or_insert_with(new);
+                    let liveness = self.liveness[open.position].get_or_insert_with(new);
                     search.load(node, &mut liveness.graph);
                     let run = liveness
                         .search_from_source(trigger)
@@ -184,9 +222,9 @@ impl<'a, E: Entry> Sweep<'a, '_, E> {
         // The estimate can lead into a large dead end, so some probes go without it.
         let guide = if round % 3 == 2 { Guide::BLIND } else { Guide::new(self.context.program, goal) };
         let mut search =
-            Search::<E>::start(self.context, self.abstraction, Order::Towards(guide, round.into()))?;
+            Search::<E>::start(self.context, self.abstraction, Order::Towards(guide, round.into()), None)?;
         while search.visited < visits {
-            let next = search.next();
+            let next = search.next(&|_| true, 0);
             let Some(node) = next.map_err(|stop| doubt(&search, stop))? else {
                 return Ok(Some(Finding::default()));
             };
@@ -200,11 +238,7 @@ impl<'a, E: Entry> Sweep<'a, '_, E> {
 
 /// Whether a formula holds somewhere in the node that `search` rests on. Under stopwatches only "no" is sure.
 fn holds<E: Entry>(test: &Test, search: &mut Search<'_, E>, node: NodeId) -> Result<bool, Stop> {
-    let holds = match test {
-        Test::Data(code) => search.graph.machine.memory.value(code).map(|value| value != 0),
-        _ => search.graph.cases(test).map(|cases| !cases.is_empty()),
-    };
-    match holds {
+    match search.graph.satisfies(test) {
         Ok(true) if search.graph.approximate => Err(Fault::unsupported(STOPWATCHES).into()),
         holds => holds.map_err(|fault| doubt(search, Stop::from(fault).after(|| search.path(node)))),
     }
@@ -234,11 +268,14 @@ fn prefixed(mut path: Path, stop: Stop) -> Stop {
 }
 
 /// The outcome of a job that has seen every state.
-fn conclude<E: Entry>(open: &Open<'_, E>, search: &Search<'_, E>) -> Outcome {
+fn conclude<E: Entry>(open: &Open<'_>, search: &Search<'_, E>) -> Outcome {
     match (open.job, open.best) {
         (Job::Count, _) if search.graph.approximate => Err(Fault::unsupported(STOPWATCHES).into()),
         (Job::Count, _) => {
-            Ok(Finding { value: Some(Extremum::Reached(search.discrete_states() as i64)), witness: None })
+            let count = search
+                .discrete_states()
+                .ok_or_else(|| Fault::unsupported(format!("a count above {}", i64::MAX)))?;
+            Ok(Finding { value: Some(Extremum::Reached(count)), witness: None })
         }
         (Job::Extreme(_, condition, quantity), Some((value, node))) => {
             let sides = Box::new([quantity.clone(), Code::Const(value)]);

@@ -242,6 +242,18 @@ pub enum BinaryOp {
 }
 
 impl BinaryOp {
+    /// A different number for each.
+    pub(crate) fn number(self) -> i64 {
+        use BinaryOp::*;
+        match self {
+            Compare(comparison) => -2 - comparison as i64,
+            _ => {
+                let others = [Add, Sub, Mul, Div, Rem, Pow, Min, Max, BitAnd, BitOr, BitXor, Shl, Shr];
+                others.iter().take_while(|&&other| other != self).count() as i64
+            }
+        }
+    }
+
     /// The result, or why there is none.
     #[inline(always)]
     pub fn apply(self, a: i64, b: i64) -> Result<i64, &'static str> {

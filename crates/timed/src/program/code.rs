@@ -132,6 +132,13 @@ impl Test {
         Self::All(parts)
     }
 
+    pub fn denies_deadlock(&self) -> bool {
+        match self {
+            Self::All(parts) | Self::Any(parts) => parts.iter().any(Self::denies_deadlock),
+            test => matches!(test, Self::Deadlock(false)),
+        }
+    }
+
     pub fn mentions_deadlock(&self) -> bool {
         match self {
             Self::All(parts) | Self::Any(parts) => parts.iter().any(Self::mentions_deadlock),

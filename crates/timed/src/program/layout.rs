@@ -116,6 +116,11 @@ impl Layout {
         self.starts[variable.index()]..self.starts[variable.index() + 1]
     }
 
+    /// The variable that a cell is part of. The cell is no location.
+    pub fn variable_at(&self, cell: usize) -> VariableId {
+        VariableId::new(self.starts.partition_point(|&start| start <= cell) - 1)
+    }
+
     /// A clock that no edge touches, for searches that measure time.
     pub fn observer(&self) -> Clock {
         Clock(self.clock_cells.len() as u32 + 1)
@@ -128,7 +133,7 @@ impl Layout {
 
     /// The name of a variable's cell, such as `Gate.queue[2]`.
     pub fn name(&self, network: &Network, cell: usize) -> String {
-        let id = VariableId::new(self.starts.partition_point(|&start| start <= cell) - 1);
+        let id = self.variable_at(cell);
         network.qualified_name(id) + &network.variable(id).ty.path_to(cell - self.starts[id.index()])
     }
 

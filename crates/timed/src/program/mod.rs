@@ -6,18 +6,30 @@ mod layout;
 mod lower;
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 pub(crate) use code::{Address, Base, Code, Pass, Step, Test};
 pub(crate) use eval::{Eval, Fault, FaultKind, Memory};
 pub(crate) use layout::Layout;
 pub(crate) use lower::Lowering;
 
-use crate::model::{Action, EdgeId, Expr, Network, ProcessId, Urgency};
+use crate::model::{Action, EdgeId, Expr, Network, Process, ProcessId, Urgency};
 use crate::zone::Constraint;
 
 /// A position in [`Program::arcs`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct ArcId(u32);
+
+impl ArcId {
+    pub fn new(index: usize) -> Self {
+        Self(index as u32)
+    }
+
+    #[inline(always)]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
 
 /// A compiled edge.
 pub(crate) struct Arc {
@@ -54,6 +66,7 @@ pub(crate) struct Site {
 pub(crate) struct Channel {
     pub broadcast: bool,
     pub priority: i32,
+    pub senders: Vec<ArcId>,
     /// The edges that may receive on it, by process.
     pub receivers: Vec<ArcId>,
 }
@@ -73,6 +86,8 @@ pub(crate) struct Program<'a> {
     pub arcs: Vec<Arc>,
     /// By process and location.
     pub sites: Vec<Vec<Site>>,
+    /// By process and location, the place in a topological order that ignores the edges that close loops.
+    pub ranks: Vec<Vec<i64>>,
     pub channels: Vec<Channel>,
     pub vectors: Vec<Vec<Part>>,
     /// The vectors with weak participants only.
@@ -100,6 +115,7 @@ impl<'a> Program<'a> {
             functions,
             arcs: Vec::new(),
             sites: Vec::new(),
+            ranks: Vec::new(),
             channels: layout.channels.iter().map(channel).collect(),
             vectors: Vec::new(),
             leaderless: Vec::new(),
@@ -115,6 +131,12 @@ impl<'a> Program<'a> {
     #[inline(always)]
     pub fn arc(&self, id: ArcId) -> &Arc {
         &self.arcs[id.0 as usize]
+    }
+
+    /// The positions of a process's arcs.
+    pub fn arcs_of(&self, process: usize) -> Range<usize> {
+        let start = |process| self.arcs.partition_point(|arc| arc.process < process);
+        start(process)..start(process + 1)
     }
 
     fn add_processes(&mut self) {
@@ -136,6 +158,7 @@ impl<'a> Program<'a> {
                             possible.into_iter().for_each(|c| self.channels[c].receivers.push(id));
                         } else {
                             site.sends.push(id);
+                            possible.iter().for_each(|&c| self.channels[c].senders.push(id));
                             if possible.into_iter().any(|c| self.layout.channels[c].urgent) {
                                 site.urgent_sends.push(id);
                             }
@@ -156,6 +179,7 @@ impl<'a> Program<'a> {
                 });
             }
             self.sites.push(sites);
+            self.ranks.push(topological_ranks(process));
         }
     }
 
@@ -202,6 +226,31 @@ impl<'a> Program<'a> {
         self.has_priorities = self.channels.iter().any(|channel| channel.priority != 0)
             || self.network.processes.windows(2).any(|pair| pair[0].priority != pair[1].priority);
     }
+}
+
+/// Reverse postorder of a depth-first search from the initial locations. The order of the edges does not matter.
+fn topological_ranks(process: &Process) -> Vec<i64> {
+    let mut targets = vec![Vec::new(); process.locations.len()];
+    process.edges.iter().for_each(|edge| targets[edge.source.index()].push(edge.target.index()));
+    targets.iter_mut().for_each(|targets| targets.sort_unstable_by(|a, b| b.cmp(a)));
+    let (mut ranks, mut seen) = (vec![0; targets.len()], vec![false; targets.len()]);
+    let mut next_rank = targets.len() as i64;
+    for initial in &process.initial {
+        let mut stack = vec![initial.index()];
+        while let Some(&location) = stack.last() {
+            seen[location] = true;
+            match targets[location].pop() {
+                Some(target) if !seen[target] => stack.push(target),
+                Some(_) => {}
+                None => {
+                    next_rank -= 1;
+                    ranks[location] = next_rank;
+                    stack.pop();
+                }
+            }
+        }
+    }
+    ranks
 }
 
 impl Network {

@@ -29,13 +29,14 @@ impl<E: Entry> Unfolding<'_, E> {
         from: Option<NodeId>,
         ticks: Option<bool>,
     ) -> Result<(), Stop> {
-        let discrete = self.store.discrete(&graph.machine.memory);
+        let discrete = self.store.discrete(&graph.machine.memory.packed);
         graph.signatures(|memory, signature| {
-            let equal = self.store.scan(discrete, signature, |inclusion, _| {
+            let equal = self.store.scan(discrete, signature, |_, inclusion, _| {
                 if inclusion.subset && inclusion.superset { Scan::Stop } else { Scan::Next }
             })?;
             let node = equal.unwrap_or_else(|| {
-                let node = self.store.add(discrete, memory, signature, Origin { parent: None, via: 0 });
+                let node =
+                    self.store.add(discrete, &memory.packed, signature, Origin { parent: None, via: 0 });
                 self.nodes.push(node);
                 node
             });
@@ -65,7 +66,8 @@ pub(crate) fn diverges<E: Entry>(
         && visited < most
     {
         visited += 1;
-        unfolding.store.visit(node, &mut graph);
+        unfolding.store.visit(node);
+        unfolding.store.load(node, &mut graph);
         unfolding.store.other_bytes = 3 * size_of_val(&unfolding.edges[..]);
         if !graph.cases(goal)?.is_empty() {
             goals.push(NodeIndex::new(node.index()));

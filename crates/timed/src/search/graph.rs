@@ -10,7 +10,7 @@ use crate::model::{Action, Type};
 use crate::program::{Eval, Fault, Memory, Test};
 use crate::semantics::{Machine, Move, Moves, Piece, Stay};
 use crate::zone::{
-    Bound, Chunk, Clock, ClockLimit, Constraint, Dbm, Entry, Frame, Restricted, Signature, Valuations,
+    Bound, Chunk, Clock, ClockLimit, Constraint, Dbm, Entry, Frame, Restricted, Signature, Signed, Valuations,
 };
 
 /// A zone and the clocks that it ranges over.
@@ -21,7 +21,7 @@ pub(crate) struct Framed<E> {
 }
 
 impl<E: Entry> Framed<E> {
-    fn new(clocks: usize, level: Level) -> Self {
+    pub(super) fn new(clocks: usize, level: Level) -> Self {
         Self { frame: Frame::new(clocks), zone: Dbm::new(level), scratch: RefCell::new(Dbm::new(level)) }
     }
 
@@ -40,7 +40,7 @@ impl<E: Entry> Framed<E> {
 /// A cursor in the zone graph. It rests on a source state and builds one successor at a time, the target.
 pub(crate) struct ZoneGraph<'a, E> {
     pub context: &'a Context<'a>,
-    abstraction: &'a Abstraction,
+    pub(super) abstraction: &'a Abstraction,
     /// In the target's discrete state while there is a target, else in the source's.
     pub machine: Machine<'a>,
     pub source: Framed<E>,
@@ -49,6 +49,8 @@ pub(crate) struct ZoneGraph<'a, E> {
     pub stay: Stay,
     /// Whether a stopwatch has made some zone larger than it really is.
     pub approximate: bool,
+    /// On a thread that works ahead, warnings are not given. This says whether there would have been a new one.
+    pub(super) withheld: Option<bool>,
     pub level: Level,
     guarded: Dbm<E>,
     limits: Vec<ClockLimit>,
@@ -68,6 +70,7 @@ impl<'a, E: Entry> ZoneGraph<'a, E> {
             target: Framed::new(clocks, level),
             stay: Stay::default(),
             approximate: false,
+            withheld: None,
             level,
             guarded: Dbm::new(level),
             limits: Vec::new(),
@@ -101,7 +104,7 @@ impl<'a, E: Entry> ZoneGraph<'a, E> {
     }
 
     #[inline]
-    fn frame_target(&mut self) {
+    pub(super) fn frame_target(&mut self) {
         self.abstraction.limits(&self.machine.memory.cells, &mut self.limits);
         self.target.frame.fill(&self.limits);
     }
@@ -111,6 +114,12 @@ impl<'a, E: Entry> ZoneGraph<'a, E> {
         self.machine.memory.load(key, meta);
         self.abstraction.limits(&self.machine.memory.cells, &mut self.limits);
         self.source.frame.fill(&self.limits);
+    }
+
+    /// Makes the target the source.
+    pub fn step_on(&mut self) {
+        self.machine.memory.forget();
+        std::mem::swap(&mut self.source, &mut self.target);
     }
 
     /// Makes a zone with this signature the source zone.
@@ -134,6 +143,14 @@ impl<'a, E: Entry> ZoneGraph<'a, E> {
         self.machine.cases(test, &self.source.valuations())
     }
 
+    /// Whether a formula holds anywhere in the source state.
+    pub fn satisfies(&mut self, test: &Test) -> Eval<bool> {
+        match test {
+            Test::Data(code) => self.machine.memory.value(code).map(|value| value != 0),
+            _ => self.cases(test).map(|cases| !cases.is_empty()),
+        }
+    }
+
     /// Makes the part of the source in `piece` the target. Returns whether there is any.
     pub fn branch(&mut self, piece: &[Constraint]) -> Eval<bool> {
         self.frame_target();
@@ -149,24 +166,38 @@ impl<'a, E: Entry> ZoneGraph<'a, E> {
         wanted: impl Fn(Move<'_>) -> bool,
         mut visit: impl FnMut(&mut Self, Move<'_>) -> Result<(), Stop>,
     ) -> Result<(), Stop> {
+        let moves = self.moves()?;
+        self.try_each(moves, |graph, step| {
+            if wanted(step) && graph.take(step, wait)? { visit(graph, step) } else { Ok(()) }
+        })
+    }
+
+    /// The moves from the source.
+    #[inline]
+    pub fn moves(&mut self) -> Eval<Moves> {
         let mut moves = std::mem::take(&mut self.moves);
         self.machine.moves(&self.source.valuations(), &mut moves)?;
+        Ok(moves)
+    }
+
+    /// Comes back to the source after each `attempt`, and keeps `moves` as the buffer for the next state.
+    #[inline]
+    pub(super) fn try_each(
+        &mut self,
+        moves: Moves,
+        mut attempt: impl FnMut(&mut Self, Move<'_>) -> Result<(), Stop>,
+    ) -> Result<(), Stop> {
         let mark = self.machine.memory.mark();
-        for step in moves.iter().filter(|&step| wanted(step)) {
-            let taken = self.take(step, wait).map_err(|mut fault| {
-                fault.guard = step.guard.to_vec();
-                fault.on(self.context.program.arc(step.arcs[0]).edge)
-            });
-            if taken? {
-                visit(self, step)?;
-            }
+        for step in moves.iter() {
+            attempt(self, step)?;
             self.machine.memory.undo(mark);
         }
         self.moves = moves;
         Ok(())
     }
 
-    fn take(&mut self, step: Move<'_>, wait: bool) -> Eval<bool> {
+    /// Makes the state after `step` the target, with time passed if `wait`. Returns whether there is one.
+    pub(super) fn take(&mut self, step: Move<'_>, wait: bool) -> Eval<bool> {
         let Framed { frame, zone, .. } = &self.source;
         if !step.guard.iter().all(|&constraint| zone.meets(frame, constraint)) {
             return Ok(false);
@@ -178,18 +209,37 @@ impl<'a, E: Entry> ZoneGraph<'a, E> {
                 return Ok(false);
             }
         }
-        self.machine.fire(step)?;
-        let exists = self.machine.settle(&mut self.stay)? && {
-            self.frame_target();
-            let guarded = if narrows { &self.guarded } else { &self.source.zone };
-            self.target.zone.assign(
-                &self.target.frame,
+        self.arrive(step, |graph| {
+            let guarded = if narrows { &graph.guarded } else { &graph.source.zone };
+            graph.target.zone.assign(
+                &graph.target.frame,
                 guarded,
-                &self.source.frame,
-                &self.machine.memory.resets,
+                &graph.source.frame,
+                &graph.machine.memory.resets,
             );
-            if wait { self.elapse()? } else { self.confine() }
+            if wait { graph.elapse() } else { Ok(graph.confine()) }
+        })
+    }
+
+    /// Makes the discrete state after `step` the target's. `set_zone` does the rest, and says if any zone is left.
+    #[inline(always)]
+    pub(super) fn arrive(
+        &mut self,
+        step: Move<'_>,
+        set_zone: impl FnOnce(&mut Self) -> Eval<bool>,
+    ) -> Eval<bool> {
+        let attempt = || {
+            self.machine.fire(step)?;
+            if !self.machine.settle(&mut self.stay)? {
+                return Ok(false);
+            }
+            self.frame_target();
+            set_zone(self)
         };
+        let exists = attempt().map_err(|mut fault: Box<Fault>| {
+            fault.guard = step.guard.to_vec();
+            fault.on(self.context.program.arc(step.arcs[0]).edge)
+        })?;
         if !exists && step.arcs.len() > 1 {
             self.note_cancelled_broadcast(step);
         }
@@ -251,7 +301,11 @@ impl<'a, E: Entry> ZoneGraph<'a, E> {
                     .valuations()
                     .admits(&before.chain(step.guard.iter().copied()).collect::<Piece>())
             {
-                self.context.cancelled.borrow_mut().insert(receiver.edge);
+                let cancelled = &mut self.context.ledger().cancelled;
+                match &mut self.withheld {
+                    Some(withheld) => *withheld |= !cancelled.contains(&receiver.edge),
+                    None => _ = cancelled.insert(receiver.edge),
+                }
             }
         }
     }
@@ -260,12 +314,12 @@ impl<'a, E: Entry> ZoneGraph<'a, E> {
     #[inline]
     pub fn signatures(
         &mut self,
-        mut visit: impl FnMut(&Memory<'_>, &[Chunk<E>]) -> Result<(), Stop>,
+        mut visit: impl FnMut(&Memory<'_>, Signed<'_, E>) -> Result<(), Stop>,
     ) -> Result<(), Stop> {
         let Framed { frame, zone, .. } = &self.target;
         if self.abstraction.diagonals.is_empty() {
             zone.sign(frame, &mut self.signature);
-            return visit(&self.machine.memory, self.signature.chunks());
+            return visit(&self.machine.memory, self.signature.signed());
         }
         let active = self.abstraction.diagonals.iter();
         let active: Vec<_> =
@@ -275,7 +329,7 @@ impl<'a, E: Entry> ZoneGraph<'a, E> {
             let Some(diagonal) = active.get(sides.len() / 2) else {
                 part.sign(frame, &mut self.signature);
                 sides.into_iter().for_each(|side| self.signature.push(side));
-                visit(&self.machine.memory, self.signature.chunks())?;
+                visit(&self.machine.memory, self.signature.signed())?;
                 continue;
             };
             let cut = |bound| Constraint { left: diagonal.left, right: diagonal.right, bound };

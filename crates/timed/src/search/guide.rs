@@ -1,7 +1,7 @@
 //! An estimate of how far a discrete state is from satisfying a formula. It only steers, so it may be wrong.
 
 use std::collections::{HashMap, VecDeque};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::model::{BinaryOp, Comparison, Process, UnaryOp};
 use crate::program::{Code, Memory, Program, Test};
@@ -11,7 +11,7 @@ const FAR: u32 = 1 << 20;
 
 pub(crate) enum Guide {
     /// A process, and the number of edges to the goal from each of its locations.
-    Location(usize, Rc<[u32]>),
+    Location(usize, Arc<[u32]>),
     /// The difference that is left between the two sides of a comparison.
     Gap(Comparison, Box<[Code; 2]>),
     Sum(Vec<Guide>),
@@ -41,7 +41,7 @@ impl Guide {
 
 struct Builder<'a> {
     program: &'a Program<'a>,
-    distances: HashMap<(usize, i32), Rc<[u32]>>,
+    distances: HashMap<(usize, i32), Arc<[u32]>>,
 }
 
 impl Builder<'_> {
@@ -96,7 +96,7 @@ impl Builder<'_> {
     }
 }
 
-fn distances_to(process: &Process, goal: usize) -> Rc<[u32]> {
+fn distances_to(process: &Process, goal: usize) -> Arc<[u32]> {
     let mut sources = vec![Vec::new(); process.locations.len()];
     process.edges.iter().for_each(|edge| sources[edge.target.index()].push(edge.source.index()));
     let mut distances = vec![FAR; sources.len()];

@@ -70,7 +70,8 @@ impl<'a, E: Entry> Liveness<'a, E> {
 
     fn visit(&mut self, node: NodeId) -> Result<(), Stop> {
         let Self { graph, walk } = self;
-        walk.store.visit(node, graph);
+        walk.store.visit(node);
+        walk.store.load(node, graph);
         walk.store.other_bytes = size_of_val(&walk.stack[..]);
         if graph.machine.final_valuations(walk.keep, &graph.source.valuations())?.is_some() {
             walk.found = Some(MaximalRun { path: walk.store.path(node), stem: None });
@@ -85,9 +86,9 @@ impl<E: Entry> Walk<'_, E> {
     fn offer(&mut self, graph: &mut ZoneGraph<'_, E>, origin: Origin) -> Result<(), Stop> {
         let Self { keep, store, stack, found } = self;
         graph.linger(keep, |graph, _| {
-            let discrete = store.discrete(&graph.machine.memory);
+            let discrete = store.discrete(&graph.machine.memory.packed);
             graph.signatures(|memory, signature| {
-                let known = store.scan(discrete, signature, |inclusion, status| match *status {
+                let known = store.scan(discrete, signature, |_, inclusion, status| match *status {
                     Status::Visited if inclusion.superset => Scan::Stop,
                     Status::Closed if inclusion.subset => Scan::Stop,
                     // The new node is visited first and stands in for it.
@@ -98,7 +99,7 @@ impl<E: Entry> Walk<'_, E> {
                     _ => Scan::Next,
                 })?;
                 match (known, origin.parent) {
-                    (None, _) => stack.push(store.add(discrete, memory, signature, origin)),
+                    (None, _) => stack.push(store.add(discrete, &memory.packed, signature, origin)),
                     (Some(start), Some(parent)) if store.status[start.index()] == Status::Visited => {
                         let mut path = store.path(parent);
                         path.moves.push(origin.via);

@@ -1,16 +1,22 @@
 //! Searches of the zone graph.
 
+mod ahead;
 mod divergence;
+mod explorer;
+mod frontier;
 mod graph;
 mod guide;
 mod linger;
 mod liveness;
+mod local;
 mod order;
+mod purpose;
 mod reach;
+mod signatures;
 mod store;
 
-use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use flowproof_budget::{Budget, Exhausted};
 
@@ -19,36 +25,49 @@ pub(crate) use graph::ZoneGraph;
 pub(crate) use guide::Guide;
 pub(crate) use linger::Wait;
 pub(crate) use liveness::{Liveness, MaximalRun};
+pub(crate) use local::LocalTime;
 pub(crate) use order::Order;
+pub(crate) use purpose::Purpose;
 pub(crate) use reach::Search;
 pub(crate) use store::{NodeId, Path};
 
+use crate::independence::Timelines;
 use crate::model::EdgeId;
 use crate::program::{Fault, Program};
-use crate::{Optimisations, Statistics};
+use crate::{Optimisations, Options, Statistics};
 
 /// What all the searches on one network share.
 pub(crate) struct Context<'a> {
     pub program: &'a Program<'a>,
     pub on: Optimisations,
+    pub threads: usize,
     pub budget: &'a Budget,
+    timelines: OnceLock<Option<Timelines>>,
+    ledger: Mutex<Ledger>,
+}
+
+/// What the searches note on the side.
+#[derive(Default)]
+pub(crate) struct Ledger {
     /// In the tables of the searches that are alive.
-    bytes: Cell<usize>,
-    pub statistics: Cell<Statistics>,
+    bytes: usize,
+    pub statistics: Statistics,
     /// Receiving edges whose target invariant has cancelled a broadcast.
-    pub cancelled: RefCell<BTreeSet<EdgeId>>,
+    pub cancelled: BTreeSet<EdgeId>,
 }
 
 impl<'a> Context<'a> {
-    pub fn new(program: &'a Program<'a>, on: Optimisations, budget: &'a Budget) -> Self {
-        Self {
-            program,
-            on,
-            budget,
-            bytes: Cell::default(),
-            statistics: Cell::default(),
-            cancelled: RefCell::default(),
-        }
+    pub fn new(program: &'a Program<'a>, options: &Options, budget: &'a Budget) -> Self {
+        let (on, threads) = (options.optimisations, options.threads);
+        Self { program, on, threads, budget, timelines: OnceLock::new(), ledger: Mutex::default() }
+    }
+
+    pub fn timelines(&self) -> Option<&Timelines> {
+        self.timelines.get_or_init(|| Timelines::new(self.program)).as_ref()
+    }
+
+    pub fn ledger(&self) -> MutexGuard<'_, Ledger> {
+        self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

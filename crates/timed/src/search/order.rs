@@ -9,15 +9,15 @@ use std::hash::BuildHasher;
 use rustc_hash::FxBuildHasher;
 
 use super::{Guide, NodeId, ZoneGraph};
-use crate::program::{ArcId, Program};
+use crate::program::ArcId;
 use crate::zone::{Clock, Entry};
 
 /// The key of a node. The least is visited first.
 pub(crate) enum Order {
     /// The number of moves, which gives shortest paths.
     Breadth,
-    /// By process and location, the place in a topological order that ignores the edges that close loops.
-    Progress(Vec<Vec<i64>>),
+    /// The sum of the locations' [ranks](crate::program::Program::ranks).
+    Progress,
     /// The estimated distance to a goal, and then the greatest depth. The seed breaks ties.
     Towards(Guide, u64),
     /// The least value of a clock.
@@ -25,19 +25,15 @@ pub(crate) enum Order {
 }
 
 impl Order {
-    pub fn progress(program: &Program<'_>) -> Self {
-        Self::Progress(program.network.processes.iter().map(topological_ranks).collect())
-    }
-
     /// The key of the target of `graph`, which `arcs` lead to from a node with the key `parent`.
     #[inline]
     pub(super) fn key<E: Entry>(&self, parent: i64, arcs: &[ArcId], graph: &mut ZoneGraph<'_, E>) -> i64 {
         match self {
             Self::Breadth => parent + 1,
-            Self::Progress(ranks) => {
+            Self::Progress => {
                 let advance = |&id| {
                     let arc = graph.context.program.arc(id);
-                    let ranks = &ranks[arc.process];
+                    let ranks = &graph.context.program.ranks[arc.process];
                     ranks[arc.target as usize] - ranks[arc.source as usize]
                 };
                 parent + arcs.iter().map(advance).sum::<i64>()
@@ -53,30 +49,6 @@ impl Order {
     }
 }
 
-/// Reverse postorder of a depth-first search from the initial locations.
-fn topological_ranks(process: &crate::model::Process) -> Vec<i64> {
-    let mut targets = vec![Vec::new(); process.locations.len()];
-    process.edges.iter().rev().for_each(|edge| targets[edge.source.index()].push(edge.target.index()));
-    let (mut ranks, mut seen) = (vec![0; targets.len()], vec![false; targets.len()]);
-    let mut next_rank = targets.len() as i64;
-    for initial in &process.initial {
-        let mut stack = vec![initial.index()];
-        while let Some(&location) = stack.last() {
-            seen[location] = true;
-            match targets[location].pop() {
-                Some(target) if !seen[target] => stack.push(target),
-                Some(_) => {}
-                None => {
-                    next_rank -= 1;
-                    ranks[location] = next_rank;
-                    stack.pop();
-                }
-            }
-        }
-    }
-    ranks
-}
-
 #[derive(Default)]
 pub(super) struct Waiting {
     heap: BinaryHeap<Reverse<(i64, u32, NodeId)>>,
@@ -90,7 +62,7 @@ impl Waiting {
     pub fn push(&mut self, order: &Order, key: i64, node: NodeId, overtakes: bool) {
         match order {
             // Its successors will subsume the other's, which had better happen before those are visited.
-            Order::Progress(_) if overtakes => self.promoted.push((key, node)),
+            Order::Progress if overtakes => self.promoted.push((key, node)),
             Order::Towards(_, seed) if *seed > 0 => {
                 self.heap.push(Reverse((
                     key,
@@ -104,6 +76,10 @@ impl Waiting {
 
     pub fn pop(&mut self) -> Option<(i64, NodeId)> {
         self.promoted.pop().or_else(|| self.heap.pop().map(|Reverse((key, _, node))| (key, node)))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.promoted.is_empty() && self.heap.is_empty()
     }
 
     pub fn bytes(&self) -> usize {

@@ -1,69 +1,185 @@
 //! Visits the reachable symbolic states, leaving out each that a stored one subsumes.
+//!
+//! A search starts plain, since most are over before an analysis of the model would be. One that goes on takes up
+//! the reductions that the model and the queries allow, and starts again if they change how states are stored.
 
-use super::order::Waiting;
-use super::store::{Origin, Scan, Status, Store};
-use super::{Context, NodeId, Order, Path, Stop, ZoneGraph};
+use super::ahead::{Ahead, Interest};
+use super::explorer::{Explorer, Strategy};
+use super::frontier::Frontier;
+use super::store::Status;
+use super::{Context, NodeId, Order, Path, Purpose, Stop, ZoneGraph};
 use crate::abstraction::Abstraction;
-use crate::program::ArcId;
-use crate::zone::Entry;
+use crate::symmetry::{Sorter, Symmetry};
+use crate::zone::{Chunk, Entry};
+
+/// Waiting nodes are taken in batches, for threads to share. The later in a search, the less the order suffers.
+const VISITS_PER_BATCHED_NODE: u64 = 16;
+const LARGEST_BATCH: u64 = 2048;
+/// About so many edges and variables can be analysed in the time that a search needs to store as many states.
+const SIZE_PER_PATIENCE: usize = 128;
 
 pub(crate) struct Search<'a, E> {
     /// Rests on the node that [`Self::next`] returned last.
     pub graph: ZoneGraph<'a, E>,
+    explorer: Explorer<'a, E>,
+    strategy: Strategy<'a>,
     frontier: Frontier<'a, E>,
-    /// That node, with its key.
+    /// The node that `graph` rests on, with its key and its local zone.
     current: Option<(i64, NodeId)>,
+    local: Box<[Chunk<E>]>,
+    batch: Vec<(i64, NodeId)>,
+    /// How many of the batch have had their turn.
+    done: usize,
+    ahead: Ahead<E>,
     pub visited: u64,
-}
-
-struct Frontier<'a, E> {
-    store: Store<'a, E>,
-    waiting: Waiting,
-    order: Order,
+    /// Without one, there are no reductions.
+    purpose: Option<Purpose<'a>>,
+    /// With how many nodes the model is analysed for them, and whether that has been done for this purpose.
+    analysis_due: usize,
+    analysed: bool,
+    /// The first node since the last start, and the first in local time.
+    first_node: usize,
+    first_local: usize,
 }
 
 impl<'a, E: Entry> Search<'a, E> {
-    pub fn start(context: &'a Context<'a>, abstraction: &'a Abstraction, order: Order) -> Result<Self, Stop> {
-        let mut graph = ZoneGraph::new(context, abstraction);
-        let mut frontier = Frontier { store: Store::new(&graph), waiting: Waiting::default(), order };
-        graph.initial_states(|graph, number| {
-            if graph.elapse()? {
-                frontier.offer(graph, Origin { parent: None, via: number }, 0, &[])
-            } else {
-                Ok(())
-            }
-        })?;
-        Ok(Self { graph, frontier, current: None, visited: 0 })
+    pub fn start(
+        context: &'a Context<'a>,
+        abstraction: &'a Abstraction,
+        order: Order,
+        purpose: Option<Purpose<'a>>,
+    ) -> Result<Self, Stop> {
+        let graph = ZoneGraph::new(context, abstraction);
+        let strategy = Strategy { order, timelines: None, symmetry: None, stubborn: None };
+        let size = context.program.arcs.len() + context.program.layout.cells.len();
+        let mut search = Self {
+            explorer: Explorer::new(&graph, &strategy),
+            frontier: Frontier::new(&graph),
+            graph,
+            strategy,
+            current: None,
+            local: Box::default(),
+            batch: Vec::new(),
+            done: 0,
+            ahead: Ahead::default(),
+            visited: 0,
+            purpose,
+            analysis_due: context.on.patience.saturating_mul(1 + size / SIZE_PER_PATIENCE),
+            analysed: false,
+            first_node: 0,
+            first_local: usize::MAX,
+        };
+        search.restart()?;
+        Ok(search)
+    }
+
+    /// Says that some queries have been answered, which may allow more reductions.
+    pub fn narrow(&mut self, purpose: Purpose<'a>) {
+        (self.purpose, self.analysed) = (Some(purpose), false);
     }
 
     /// Expands the node that was returned last, and moves to the next one.
-    pub fn next(&mut self) -> Result<Option<NodeId>, Stop> {
-        let Self { graph, frontier, .. } = self;
+    ///
+    /// It may pass over nodes for which there is no `interest`, but not over the one that makes `pause` visits.
+    pub fn next(&mut self, interest: Interest<'_, E>, pause: u64) -> Result<Option<NodeId>, Stop> {
         if let Some((key, node)) = self.current.take() {
-            let expanded = graph.successors(
-                true,
-                |_| true,
-                |graph, step| {
-                    frontier.offer(
-                        graph,
-                        Origin { parent: Some(node), via: step.fingerprint() },
-                        key,
-                        step.arcs,
-                    )
-                },
-            );
-            expanded.map_err(|stop| stop.after(|| frontier.store.path(node)))?;
-            frontier.store.other_bytes = frontier.waiting.bytes();
+            let Self { graph, explorer, strategy, frontier, local, .. } = self;
+            let expanded = explorer.expand(graph, strategy, (key, local), |state| {
+                frontier.offer(&strategy.order, Some(node), state)
+            });
+            expanded.map_err(|stop| stop.after(|| self.path(node)))?;
         }
-        while let Some((key, node)) = frontier.waiting.pop() {
-            if frontier.store.status[node.index()] == Status::Waiting {
-                frontier.store.visit(node, graph);
-                self.current = Some((key, node));
-                self.visited += 1;
-                return Ok(Some(node));
+        while self.done < self.batch.len() || self.next_batch()? {
+            let rest = &self.batch[self.done..];
+            if self.graph.context.threads > 1 && rest.len() > 1 && self.ahead.is_empty() {
+                self.ahead.fill(&self.graph, (&self.frontier, &self.strategy), rest, interest);
+            }
+            let ((key, node), successors) = (rest[0], self.ahead.next());
+            self.done += 1;
+            if self.frontier.store.status[node.index()] != Status::Waiting {
+                continue;
+            }
+            self.frontier.store.visit(node);
+            self.visited += 1;
+            self.local = self.frontier.take_local(node);
+            match successors.filter(|_| self.visited != pause) {
+                Some(mut successors) => {
+                    successors
+                        .try_for_each(|state| self.frontier.offer(&self.strategy.order, Some(node), state))?;
+                }
+                None => {
+                    self.frontier.store.load(node, &mut self.graph);
+                    self.current = Some((key, node));
+                    return Ok(Some(node));
+                }
             }
         }
         Ok(None)
+    }
+
+    /// Returns whether any node is left.
+    fn next_batch(&mut self) -> Result<bool, Stop> {
+        if self.frontier.store.len() >= self.analysis_due
+            && !self.frontier.waiting.is_empty()
+            && self.reduce()
+        {
+            self.restart()?;
+        }
+        self.frontier.weigh();
+        let batches = matches!(self.strategy.order, Order::Progress | Order::Breadth)
+            && self.graph.context.on.batches_after.is_some_and(|visits| self.visited >= visits);
+        let size = if batches { (self.visited / VISITS_PER_BATCHED_NODE).clamp(2, LARGEST_BATCH) } else { 1 };
+        let Frontier { store, waiting, .. } = &mut self.frontier;
+        let nodes = std::iter::from_fn(|| waiting.pop())
+            .filter(|(_, node)| store.status[node.index()] == Status::Waiting);
+        self.batch.clear();
+        self.batch.extend(nodes.take(size as usize));
+        self.done = 0;
+        Ok(!self.batch.is_empty())
+    }
+
+    /// Takes up the reductions that have become worthwhile. Returns whether the search must start again.
+    fn reduce(&mut self) -> bool {
+        let Some(purpose) = &self.purpose else { return false };
+        let (ZoneGraph { context, abstraction, .. }, strategy) = (&self.graph, &mut self.strategy);
+        let (on, store, mut changed) = (context.on, &self.frontier.store, false);
+        // Local time pays where a discrete state gets a zone for each order in which it is reached.
+        let is_fragmented =
+            2 * (store.len() - self.first_node) > 3 * store.discrete_states() || on.patience == 0;
+        if on.local_time
+            && strategy.timelines.is_none()
+            && is_fragmented
+            && abstraction.allows_local_time
+            && purpose.ends_in_states()
+        {
+            strategy.timelines = context.timelines();
+            if strategy.timelines.is_some() {
+                (self.first_local, changed) = (store.len(), true);
+            }
+        }
+        if !self.analysed {
+            self.analysed = true;
+            // Breadth first is for shortest runs, and the reduction puts in moves that they do not need.
+            if on.partial_order && !matches!(strategy.order, Order::Breadth) {
+                strategy.stubborn = purpose.stubborn(context.program);
+            }
+            if on.symmetry && strategy.symmetry.is_none() {
+                let symmetry = Symmetry::new(context.program, abstraction, &purpose.queries);
+                strategy.symmetry = symmetry.filter(|symmetry| symmetry.is_exact || !purpose.counts);
+                changed |= strategy.symmetry.is_some();
+            }
+        }
+        self.analysis_due = store.len() + store.len() / 4;
+        changed
+    }
+
+    fn restart(&mut self) -> Result<(), Stop> {
+        self.frontier.forget();
+        self.first_node = self.frontier.store.len();
+        self.graph.machine = crate::semantics::Machine::new(self.graph.context.program);
+        self.explorer = Explorer::new(&self.graph, &self.strategy);
+        let Self { graph, explorer, strategy, frontier, .. } = self;
+        explorer.roots(graph, strategy, |state| frontier.offer(&strategy.order, None, state))
     }
 
     /// The key under which the last node waited.
@@ -72,7 +188,12 @@ impl<'a, E: Entry> Search<'a, E> {
     }
 
     pub fn path(&self, node: NodeId) -> Path {
-        self.frontier.store.path(node)
+        let straightened = self.strategy.symmetry.as_ref().map(|symmetry| {
+            let graph = ZoneGraph::new(self.graph.context, self.graph.abstraction);
+            self.frontier.straightened(node, symmetry, graph).expect("the search has come this way")
+        });
+        let path = straightened.unwrap_or_else(|| self.frontier.store.path(node));
+        Path { in_local_time: node.index() >= self.first_local, ..path }
     }
 
     /// Makes a node the source of another cursor.
@@ -80,41 +201,15 @@ impl<'a, E: Entry> Search<'a, E> {
         self.frontier.store.load(node, graph);
     }
 
-    pub fn discrete_states(&self) -> u64 {
-        self.frontier.store.discrete_states() as u64
-    }
-}
-
-impl<E: Entry> Frontier<'_, E> {
-    /// Stores the target of `graph` unless it is subsumed, and drops what it subsumes.
-    #[inline]
-    fn offer(
-        &mut self,
-        graph: &mut ZoneGraph<'_, E>,
-        origin: Origin,
-        parent_key: i64,
-        arcs: &[ArcId],
-    ) -> Result<(), Stop> {
-        let Self { store, waiting, order } = self;
-        let key = order.key(parent_key, arcs, graph);
-        let discrete = store.discrete(&graph.machine.memory);
-        graph.signatures(|memory, signature| {
-            let mut overtakes = false;
-            let subsumer = store.scan(discrete, signature, |inclusion, status| {
-                if inclusion.subset {
-                    return Scan::Stop;
-                }
-                overtakes |= *status == Status::Visited;
-                // A waiting node may be nearer to the start, and so on a shortest path.
-                if !matches!(order, Order::Breadth) {
-                    *status = Status::Closed;
-                }
-                Scan::Unlink
-            })?;
-            if subsumer.is_none() {
-                waiting.push(order, key, store.add(discrete, memory, signature, origin), overtakes);
-            }
-            Ok(())
+    /// Those that have been found, if their number fits.
+    pub fn discrete_states(&self) -> Option<i64> {
+        let store = &self.frontier.store;
+        let Some(symmetry) = &self.strategy.symmetry else { return Some(store.discrete_states() as i64) };
+        let (mut memory, mut sorter) = (self.graph.machine.memory.clone(), Sorter::default());
+        let meta = memory.packed[memory.program.layout.key_words..].to_vec();
+        store.keys().try_fold(0_i64, |sum, key| {
+            memory.load(key, &meta);
+            sum.checked_add(sorter.orbit(symmetry, &memory.cells)?.try_into().ok()?)
         })
     }
 }

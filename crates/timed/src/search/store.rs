@@ -1,22 +1,21 @@
 //! The symbolic states that a search has found. Each discrete state and each signature is stored once.
 
-use std::hash::BuildHasher;
-
 use flowproof_budget::Exhausted;
 use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
 
+use super::signatures::{SignatureId, Signatures};
 use super::{Context, ZoneGraph};
-use crate::program::Memory;
-use crate::zone::{Chunk, Entry, Inclusion, LANES, compare};
+use crate::zone::{Chunk, Entry, Inclusion, Signed, compare};
 
 /// Chunks of signatures that are handled between two looks at the budget.
 const POLL_INTERVAL: usize = 1 << 13;
 
 const NONE: u32 = u32::MAX;
+/// Heads the list of a discrete state in which no node has been linked.
+const UNUSED: u32 = NONE - 1;
 
 /// A symbolic state, numbered in the order of discovery.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct NodeId(u32);
 
 impl NodeId {
@@ -41,6 +40,8 @@ pub(super) struct Origin {
 pub(crate) struct Path {
     pub start: u32,
     pub moves: Vec<u32>,
+    /// If so, moves that commute may have to change places before this is a run.
+    pub in_local_time: bool,
 }
 
 /// How far a search has got with a node.
@@ -61,8 +62,7 @@ pub(super) enum Scan {
 
 #[derive(Clone, Copy)]
 struct Node {
-    /// Its first chunk.
-    signature: u32,
+    signature: SignatureId,
     /// The next node in its discrete state's list.
     next: u32,
     discrete: DiscreteId,
@@ -76,10 +76,10 @@ pub(super) struct Store<'a, E> {
     /// For each discrete state the first of its linked nodes, and then its key.
     records: Vec<u32>,
     by_key: HashTable<u32>,
-    /// All signatures, and a spare chunk.
-    signatures: Vec<Chunk<E>>,
-    /// The start and the hash of each.
-    by_signature: HashTable<(u32, u32)>,
+    /// Those that are not [`UNUSED`].
+    discrete_states: usize,
+    signatures: Signatures<E>,
+    scratch: Vec<Chunk<E>>,
     nodes: Vec<Node>,
     pub status: Vec<Status>,
     metas: Vec<u32>,
@@ -97,8 +97,9 @@ impl<'a, E: Entry> Store<'a, E> {
             level: graph.level,
             records: Vec::new(),
             by_key: HashTable::new(),
-            signatures: vec![[E::default(); LANES]],
-            by_signature: HashTable::new(),
+            discrete_states: 0,
+            signatures: Signatures::new(),
+            scratch: Vec::new(),
             nodes: Vec::new(),
             status: Vec::new(),
             metas: Vec::new(),
@@ -109,27 +110,70 @@ impl<'a, E: Entry> Store<'a, E> {
         }
     }
 
-    pub fn discrete_states(&self) -> usize {
-        self.by_key.len()
+    /// The number of nodes.
+    pub fn len(&self) -> usize {
+        self.nodes.len()
     }
 
-    /// Finds or adds the discrete state that `memory` is in.
+    pub fn discrete_states(&self) -> usize {
+        self.discrete_states
+    }
+
+    fn key_words(&self) -> usize {
+        self.context.program.layout.key_words
+    }
+
+    /// The keys of the discrete states.
+    pub fn keys(&self) -> impl Iterator<Item = &[u32]> {
+        let records = self.records.chunks_exact(1 + self.key_words());
+        records.filter(|record| record[0] != UNUSED).map(|record| &record[1..])
+    }
+
+    /// Hides all nodes from later scans.
+    pub fn unlink_all(&mut self) {
+        let length = 1 + self.key_words();
+        self.records.iter_mut().step_by(length).for_each(|head| *head = UNUSED);
+        self.discrete_states = 0;
+    }
+
+    #[inline(always)]
+    fn find(&self, key: &[u32], hash: u64) -> Option<DiscreteId> {
+        let same = |&start: &u32| self.records[start as usize + 1..].iter().zip(key).all(|(a, b)| a == b);
+        self.by_key.find(hash, same).map(|&start| DiscreteId(start))
+    }
+
+    /// Finds or adds the discrete state with these packed cells.
     #[inline]
-    pub fn discrete(&mut self, memory: &Memory<'_>) -> DiscreteId {
-        let key = &memory.packed[..self.context.program.layout.key_words];
-        let records = &self.records;
-        let key_at = |start: &u32| &records[*start as usize + 1..][..key.len()];
+    pub fn discrete(&mut self, packed: &[u32]) -> DiscreteId {
+        let key = &packed[..self.key_words()];
         let hash = hash_words(key);
-        if let Some(&start) =
-            self.by_key.find(hash, |start| key_at(start).iter().zip(key).all(|(a, b)| a == b))
-        {
-            return DiscreteId(start);
-        }
-        let start = records.len() as u32;
-        self.by_key.insert_unique(hash, start, |start| hash_words(key_at(start)));
-        self.records.push(NONE);
-        self.records.extend_from_slice(key);
-        DiscreteId(start)
+        self.find(key, hash).unwrap_or_else(|| {
+            let start = self.records.len() as u32;
+            let rehash = |&start: &u32| hash_words(&self.records[start as usize + 1..][..key.len()]);
+            self.by_key.insert_unique(hash, start, rehash);
+            self.records.push(UNUSED);
+            self.records.extend_from_slice(key);
+            DiscreteId(start)
+        })
+    }
+
+    /// Without subsumption, signatures are equal or unrelated.
+    #[inline(always)]
+    fn relate(&self, signature: Signed<'_, E>, node: &Node, scratch: &mut Vec<Chunk<E>>) -> Inclusion {
+        let inclusion = compare(self.level, signature.chunks, self.signatures.get(node.signature, scratch));
+        let counts = self.context.on.subsumption || inclusion.subset == inclusion.superset;
+        if counts { inclusion } else { Inclusion { subset: false, superset: false } }
+    }
+
+    /// Whether a linked node subsumes a state.
+    #[inline]
+    pub fn subsumes(&self, packed: &[u32], signature: Signed<'_, E>, scratch: &mut Vec<Chunk<E>>) -> bool {
+        let key = &packed[..self.key_words()];
+        let first = self
+            .find(key, hash_words(key))
+            .and_then(|id| self.nodes.get(self.records[id.0 as usize] as usize));
+        let mut linked = std::iter::successors(first, |node| self.nodes.get(node.next as usize));
+        linked.any(|node| self.relate(signature, node, scratch).subset)
     }
 
     /// Relates `signature` to each linked node of a discrete state, and returns the node that stops the scan.
@@ -137,73 +181,57 @@ impl<'a, E: Entry> Store<'a, E> {
     pub fn scan(
         &mut self,
         discrete: DiscreteId,
-        signature: &[Chunk<E>],
-        mut decide: impl FnMut(Inclusion, &mut Status) -> Scan,
+        signature: Signed<'_, E>,
+        mut decide: impl FnMut(NodeId, Inclusion, &mut Status) -> Scan,
     ) -> Result<Option<NodeId>, Exhausted> {
-        self.work += signature.len();
+        self.work += signature.chunks.len();
         if self.work > POLL_INTERVAL {
             self.poll()?;
         }
         let (mut previous, mut current) = (NONE, self.records[discrete.0 as usize]);
-        while current != NONE {
-            let node = self.nodes[current as usize];
-            let mut inclusion = compare(self.level, signature, &self.signatures[node.signature as usize..]);
+        let mut scratch = std::mem::take(&mut self.scratch);
+        while let Some(&node) = self.nodes.get(current as usize) {
+            let inclusion = self.relate(signature, &node, &mut scratch);
             self.work += 1;
-            if !self.context.on.subsumption && inclusion.subset != inclusion.superset {
-                inclusion = Inclusion { subset: false, superset: false };
-            }
             let related = inclusion.subset || inclusion.superset;
-            match if related { decide(inclusion, &mut self.status[current as usize]) } else { Scan::Next } {
-                Scan::Stop => return Ok(Some(NodeId(current))),
+            match if related {
+                decide(NodeId(current), inclusion, &mut self.status[current as usize])
+            } else {
+                Scan::Next
+            } {
+                Scan::Stop => break,
                 Scan::Next => previous = current,
                 Scan::Unlink if previous == NONE => self.records[discrete.0 as usize] = node.next,
                 Scan::Unlink => self.nodes[previous as usize].next = node.next,
             }
             current = node.next;
         }
-        Ok(None)
+        self.scratch = scratch;
+        Ok((current < UNUSED).then_some(NodeId(current)))
     }
 
     /// Adds a waiting node and links it, so that scans see it.
     pub fn add(
         &mut self,
         discrete: DiscreteId,
-        memory: &Memory<'_>,
-        signature: &[Chunk<E>],
+        packed: &[u32],
+        signature: Signed<'_, E>,
         origin: Origin,
     ) -> NodeId {
         let id = self.nodes.len() as u32;
-        let node = Node {
-            signature: self.intern(signature),
-            next: std::mem::replace(&mut self.records[discrete.0 as usize], id),
+        let head = std::mem::replace(&mut self.records[discrete.0 as usize], id);
+        self.discrete_states += usize::from(head == UNUSED);
+        self.nodes.push(Node {
+            // No scan then has to unfold more than one.
+            signature: self.signatures.intern(signature, head >= UNUSED),
+            next: if head == UNUSED { NONE } else { head },
             discrete,
             parent: origin.parent.map_or(NONE, |parent| parent.0),
             via: origin.via,
-        };
-        self.nodes.push(node);
+        });
         self.status.push(Status::Waiting);
-        self.metas.extend(&memory.packed[self.context.program.layout.key_words..]);
+        self.metas.extend(&packed[self.key_words()..]);
         NodeId(id)
-    }
-
-    fn intern(&mut self, signature: &[Chunk<E>]) -> u32 {
-        let hash = FxBuildHasher.hash_one(signature.as_flattened()) as u32;
-        let spread = |hash: u32| u64::from(hash).wrapping_mul(0x1_0000_0001);
-        let same = |&(start, other): &(u32, u32)| {
-            other == hash && self.signatures[start as usize..].starts_with(signature)
-        };
-        let end = self.signatures.len() - 1;
-        // A match that reaches into the spare chunk would be overwritten.
-        match self.by_signature.find(spread(hash), same) {
-            Some(&(start, _)) if start as usize + signature.len() <= end => start,
-            _ => {
-                self.by_signature.insert_unique(spread(hash), (end as u32, hash), |&(_, hash)| spread(hash));
-                self.signatures.truncate(end);
-                self.signatures.extend_from_slice(signature);
-                self.signatures.push([E::default(); LANES]);
-                end as u32
-            }
-        }
     }
 
     /// Makes a node the source of `graph`.
@@ -212,14 +240,16 @@ impl<'a, E: Entry> Store<'a, E> {
         let meta_words = layout.words - layout.key_words;
         let key = &self.records[node.discrete.0 as usize + 1..][..layout.key_words];
         graph.resume(key, &self.metas[id.index() * meta_words..][..meta_words]);
-        graph.restore(&self.signatures[node.signature as usize..]);
+        graph.restore(self.signatures.get(node.signature, &mut Vec::new()));
     }
 
-    /// Marks a node as visited and makes it the source of `graph`.
-    pub fn visit(&mut self, id: NodeId, graph: &mut ZoneGraph<'_, E>) {
+    pub fn visit(&mut self, id: NodeId) {
         self.status[id.index()] = Status::Visited;
         self.unreported_visits += 1;
-        self.load(id, graph);
+    }
+
+    pub fn parent(&self, id: NodeId) -> Option<NodeId> {
+        Some(self.nodes[id.index()].parent).filter(|&parent| parent != NONE).map(NodeId)
     }
 
     pub fn path(&self, id: NodeId) -> Path {
@@ -230,7 +260,7 @@ impl<'a, E: Entry> Store<'a, E> {
             node = self.nodes[node.parent as usize];
         }
         moves.reverse();
-        Path { start: node.via, moves }
+        Path { start: node.via, moves, in_local_time: false }
     }
 
     #[cold]
@@ -238,14 +268,14 @@ impl<'a, E: Entry> Store<'a, E> {
         self.work = 0;
         let bytes = self.other_bytes
             + size_of_val(&self.records[..])
-            + size_of_val(&self.signatures[..])
+            + self.signatures.bytes()
             + size_of_val(&self.nodes[..])
             + size_of_val(&self.status[..])
             + size_of_val(&self.metas[..])
-            + self.by_key.allocation_size()
-            + self.by_signature.allocation_size();
+            + self.by_key.allocation_size();
         // Positions are 32 bits wide.
-        if self.records.len().max(self.signatures.len()).max(self.nodes.len()) > (u32::MAX / 8 * 7) as usize {
+        if self.records.len().max(self.nodes.len()) > (u32::MAX / 8 * 7) as usize || self.signatures.is_full()
+        {
             return Err(Exhausted::Memory(bytes));
         }
         self.report(bytes)
@@ -254,23 +284,16 @@ impl<'a, E: Entry> Store<'a, E> {
 
 impl<E> Store<'_, E> {
     fn report(&mut self, bytes: usize) -> Result<(), Exhausted> {
-        let context = self.context;
-        context.bytes.set(context.bytes.get() + bytes - std::mem::replace(&mut self.reported_bytes, bytes));
-        let visits = std::mem::take(&mut self.unreported_visits);
-        context.statistics.update(|mut statistics| {
-            statistics.visited += visits;
-            statistics
-        });
-        context.budget.poll(visits, context.bytes.get())
+        let (mut ledger, visits) = (self.context.ledger(), std::mem::take(&mut self.unreported_visits));
+        ledger.bytes = ledger.bytes + bytes - std::mem::replace(&mut self.reported_bytes, bytes);
+        ledger.statistics.visited += visits;
+        self.context.budget.poll(visits, ledger.bytes)
     }
 }
 
 impl<E> Drop for Store<'_, E> {
     fn drop(&mut self) {
-        self.context.statistics.update(|mut statistics| {
-            statistics.stored += self.nodes.len() as u64;
-            statistics
-        });
+        self.context.ledger().statistics.stored += self.nodes.len() as u64;
         // The search is over, whatever the budget says.
         _ = self.report(0);
     }

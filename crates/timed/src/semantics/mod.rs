@@ -6,7 +6,7 @@ mod formula;
 mod moves;
 
 pub(crate) use formula::{Everywhere, Piece, complement, disjoint};
-pub(crate) use moves::{Move, Moves};
+pub(crate) use moves::{Move, Moves, likeness};
 
 use crate::model::{LocationId, Network, Urgency};
 use crate::program::{ArcId, Eval, Fault, Memory, Program, Site};
@@ -61,7 +61,7 @@ impl<'a> Machine<'a> {
     }
 
     #[inline(always)]
-    fn site(&self, process: usize) -> &'a Site {
+    pub fn site(&self, process: usize) -> &'a Site {
         &self.memory.program.sites[process][self.memory.cells[process] as usize]
     }
 

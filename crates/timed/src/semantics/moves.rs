@@ -1,6 +1,6 @@
 //! Which sets of edges can be taken together.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
 
 use rustc_hash::FxBuildHasher;
@@ -22,10 +22,29 @@ pub(crate) struct Move<'a> {
 }
 
 impl Move<'_> {
-    /// Recognises the move when a path is followed again. A collision only costs time.
-    pub fn fingerprint(&self) -> u32 {
-        FxBuildHasher.hash_one((self.arcs, &self.guard[..self.own])) as u32
+    pub fn own_guard(&self) -> &[Constraint] {
+        &self.guard[..self.own]
     }
+
+    /// Recognises the move when a path is followed again. It is even.
+    #[inline]
+    pub fn fingerprint(&self) -> u32 {
+        FxBuildHasher.hash_one((self.arcs, self.own_guard())) as u32 & !1
+    }
+
+    /// Whether `mark` is its fingerprint or its [`likeness`].
+    pub fn answers_to(&self, mark: u32) -> bool {
+        mark == self.fingerprint()
+            || mark == likeness(self.arcs.iter().copied(), self.own_guard().iter().copied())
+    }
+}
+
+/// Like a fingerprint, for a move whose parts are not known in their order. It is odd.
+pub(crate) fn likeness(arcs: impl Iterator<Item = ArcId>, guard: impl Iterator<Item = Constraint>) -> u32 {
+    let hasher = BuildHasherDefault::<DefaultHasher>::default();
+    let hashes =
+        arcs.map(|arc| hasher.hash_one(arc)).chain(guard.map(|constraint| hasher.hash_one(constraint)));
+    hashes.fold(0, u64::wrapping_add) as u32 | 1
 }
 
 #[derive(Clone, Debug)]
@@ -46,6 +65,10 @@ pub(crate) struct Moves {
 }
 
 impl Moves {
+    pub fn len(&self) -> usize {
+        self.listed.len()
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = Move<'_>> {
         self.listed.iter().map(|listed| Move {
             arcs: &self.arcs[listed.arcs.clone()],

@@ -136,7 +136,7 @@ pub(super) fn follow(
         match stages.get(point.stages) {
             Some(&Stage::Move(fingerprint)) => graph.successors(
                 false,
-                |step| step.fingerprint() == fingerprint,
+                |step| step.answers_to(fingerprint),
                 |graph, step| {
                     let (guard, arcs) = (step.guard.to_vec(), step.arcs.to_vec());
                     let leg =

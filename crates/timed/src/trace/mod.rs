@@ -4,6 +4,8 @@
 //! result is replayed on concrete clock values. Only what survives the replay is shown.
 
 mod follow;
+mod instants;
+mod reorder;
 mod replay;
 mod schedule;
 
@@ -99,6 +101,10 @@ pub(crate) fn concretise(context: &Context<'_>, witness: &Witness) -> Result<Tra
     };
     let precision = if exact { Precision::Bisimulation } else { Precision::Reachability };
     let abstraction = Abstraction::new(context.program, &formulas, precision, &context.on)?;
+    if let Witness::Reach { path: path @ Path { in_local_time: true, .. }, goal } = witness {
+        let path = reorder::reorder(context, &abstraction, path, goal)?.ok_or_else(|| flaw("order"))?;
+        return concretise(context, &Witness::Reach { path, goal: goal.clone() });
+    }
     let plan = follow::follow(context, &abstraction, witness)?.ok_or_else(|| flaw("follow"))?;
     let timed =
         schedule::schedule(&plan, context.program.layout.clocks(), witness).ok_or_else(|| flaw("time"))?;

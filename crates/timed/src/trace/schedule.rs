@@ -1,12 +1,10 @@
 //! The earliest times that satisfy a plan.
-//!
-//! A clock's value is the time since some earlier instant, so each constraint bounds the difference of two
-//! instants, and the least solution is a matter of longest paths. Strict bounds add an infinitesimal.
 
 use super::follow::{Leg, Plan};
+use super::instants::{Gap, Instants};
 use super::{ROUNDS, Witness};
 use crate::Time;
-use crate::zone::{Bound, Clock, Constraint};
+use crate::zone::Bound;
 
 /// When each leg of a plan starts.
 pub(super) struct Schedule {
@@ -14,82 +12,27 @@ pub(super) struct Schedule {
     pub zeno: bool,
 }
 
-/// The instant `from` is at most `bound` after the instant `to`.
-#[derive(Clone, Copy)]
-struct Gap {
-    from: usize,
-    to: usize,
-    bound: Bound,
-}
-
-struct Instants {
-    now: usize,
-    /// For each clock the instant at which it was set, and to what.
-    origins: Vec<(usize, i64)>,
-    gaps: Vec<Gap>,
-}
-
-impl Instants {
-    fn origin(&self, clock: Clock) -> (usize, i64) {
-        if clock == Clock::ZERO { (self.now, 0) } else { self.origins[clock.index()] }
-    }
-
-    fn require(&mut self, constraints: &[Constraint]) {
-        for constraint in constraints {
-            let ((to, plus), (from, minus)) = (self.origin(constraint.left), self.origin(constraint.right));
-            self.gaps.push(Gap { from, to, bound: constraint.bound.shifted(minus - plus) });
+fn take(instants: &mut Instants, leg: &Leg) {
+    instants.require(&leg.guard);
+    instants.set(&leg.resets);
+    instants.require(&leg.stay.invariant);
+    for wait in &leg.waits {
+        instants.require(&wait.from);
+        if leg.stay.may_delay {
+            instants.now += 1;
+            instants.not_before(instants.now - 1);
+            instants.require(&leg.stay.invariant);
         }
-    }
-
-    fn take(&mut self, leg: &Leg) {
-        self.require(&leg.guard);
-        let origins: Vec<_> = leg.resets.iter().map(|reset| self.origin(reset.from)).collect();
-        for (reset, (instant, value)) in leg.resets.iter().zip(origins) {
-            self.origins[reset.clock.index()] = (instant, value + reset.offset);
-        }
-        self.require(&leg.stay.invariant);
-        for wait in &leg.waits {
-            self.require(&wait.from);
-            if leg.stay.may_delay {
-                self.gaps.push(Gap { from: self.now, to: self.now + 1, bound: Bound::ZERO });
-                self.now += 1;
-                self.require(&leg.stay.invariant);
-            }
-            self.require(&wait.to);
-        }
-    }
-
-    /// Each instant as a whole number and a count of infinitesimals.
-    fn solve(&self, extra: &[Gap]) -> Option<Vec<(i128, i128)>> {
-        let mut times = vec![(0, 0); self.now + 1];
-        for _ in 0..times.len() + 1 {
-            let mut changed = false;
-            // Lower bounds push later instants and upper bounds pull earlier ones, so sweep both ways.
-            for gap in extra.iter().chain(&self.gaps).chain(self.gaps.iter().rev()) {
-                let (whole, small) = times[gap.from];
-                let least =
-                    (whole - i128::from(gap.bound.value()), small + i128::from(gap.bound.is_strict()));
-                if least > times[gap.to] {
-                    (times[gap.to], changed) = (least, true);
-                }
-            }
-            if times[0] != (0, 0) {
-                return None;
-            }
-            if !changed {
-                return Some(times);
-            }
-        }
-        None
+        instants.require(&wait.to);
     }
 }
 
 pub(super) fn schedule(plan: &Plan, clocks: usize, witness: &Witness) -> Option<Schedule> {
-    let mut instants = Instants { now: 0, origins: vec![(0, 0); clocks], gaps: Vec::new() };
+    let mut instants = Instants::new(clocks);
     let mut starts = Vec::new();
     for leg in &plan.legs {
         starts.push(instants.now);
-        instants.take(leg);
+        take(&mut instants, leg);
     }
     let (mut solution, mut zeno) = (None, false);
     if let (Some((first, length)), Witness::Keep { convex, .. }) = (plan.lasso, witness) {

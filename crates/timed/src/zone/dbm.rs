@@ -18,12 +18,13 @@ pub(crate) struct Dbm<E> {
     pub(super) width: usize,
     /// Never shrinks, and has at least two spare rows at the end.
     pub(super) chunks: Vec<Chunk<E>>,
-    origins: Vec<u32>,
+    /// For [`Self::rename`]: where each stretch of columns starts, and where it did.
+    stretches: Vec<(usize, usize)>,
 }
 
 impl<E: Entry> Dbm<E> {
     pub fn new(level: Level) -> Self {
-        Self { level, rows: 0, width: 0, chunks: Vec::new(), origins: Vec::new() }
+        Self { level, rows: 0, width: 0, chunks: Vec::new(), stretches: Vec::new() }
     }
 
     #[inline(always)]
@@ -149,21 +150,60 @@ impl<E: Entry> Dbm<E> {
 
     /// Becomes `source` after `resets`, moved from the frame `from` to the frame `to`.
     pub fn assign(&mut self, to: &Frame<E>, source: &Self, from: &Frame<E>, resets: &[Reset]) {
-        self.fit(to);
-        self.origins.clear();
-        let origin = |clock| Reset::origin(resets, clock).0;
-        self.origins
-            .extend(to.columns.clocks().iter().map(|&clock| from.columns.position(origin(clock)) as u32));
-        let (old, old_stride) = (source.chunks.as_flattened(), source.width * LANES);
-        let new_rows = self.chunks.as_flattened_mut().chunks_exact_mut(self.width * LANES);
-        for (new_row, &clock) in new_rows.zip(to.rows.clocks()) {
-            let old_row = &old[from.rows.position(origin(clock)) * old_stride..];
-            for (entry, &column) in new_row.iter_mut().zip(&self.origins) {
-                *entry = old_row[column as usize];
-            }
-        }
+        self.rename(to, source, from, |clock| Reset::origin(resets, clock).0, |line| line);
         for reset in resets.iter().filter(|reset| reset.offset != 0) {
             self.shift(to, reset.clock, reset.offset);
+        }
+    }
+
+    /// Gives each clock the value that its `origin` has in `source`, and each timeline likewise if there are any.
+    #[inline]
+    pub fn rename(
+        &mut self,
+        to: &Frame<E>,
+        source: &Self,
+        from: &Frame<E>,
+        origin: impl Fn(Clock) -> Clock,
+        origin_of_line: impl Fn(usize) -> usize,
+    ) {
+        let (first_line, columns) = (from.rows.clocks().len(), to.columns.clocks());
+        self.reshape(to.rows.clocks().len() + source.rows - first_line, columns.len().div_ceil(LANES));
+        // Most columns keep their neighbours, so whole chunks are copied. What spills over is overwritten.
+        self.stretches.clear();
+        for (new, &clock) in columns.iter().enumerate() {
+            let old = from.columns.position(origin(clock));
+            if self
+                .stretches
+                .last()
+                .is_none_or(|&(start, was)| new - start == LANES || old != was + new - start)
+            {
+                self.stretches.push((new, old));
+            }
+        }
+        let (stride, old_stride) = (self.width * LANES, source.width * LANES);
+        let (new, old) = (self.chunks.as_flattened_mut(), source.chunks.as_flattened());
+        let clocks = to.rows.clocks().iter().map(|&clock| from.rows.position(origin(clock)));
+        let lines = (0..source.rows - first_line).map(|line| first_line + origin_of_line(line));
+        clocks.chain(lines).enumerate().for_each(|(row, old_row)| {
+            let (new, old) = (&mut new[row * stride..], &old[old_row * old_stride..]);
+            for &(start, was) in &self.stretches {
+                new[start..][..LANES].copy_from_slice(&old[was..][..LANES]);
+            }
+        });
+    }
+
+    /// For each clock two numbers that grow with its value and do not depend on the order of the other clocks.
+    pub fn ages(&self, frame: &Frame<E>, ages: &mut Vec<[i64; 2]>) {
+        ages.resize(frame.clocks(), [0; 2]);
+        let (entries, stride) = (self.chunks.as_flattened(), self.width * LANES);
+        let (rows, columns) = (frame.rows.clocks(), frame.columns.clocks());
+        let weight = |entry: &E| (*entry).into().min(1 << 50);
+        for (row, clock) in entries.chunks(stride).zip(rows) {
+            ages[clock.index()][0] = row[..columns.len()].iter().map(weight).sum();
+        }
+        for (column, clock) in columns.iter().enumerate() {
+            ages[clock.index()][1] =
+                -entries[column..].iter().step_by(stride).take(rows.len()).map(weight).sum::<i64>();
         }
     }
 

@@ -11,7 +11,17 @@ pub(crate) type Chunk<E> = [E; LANES];
 
 /// A [`Bound`](super::Bound) in fewer bits. The greatest value means no bound.
 pub(crate) trait Entry:
-    Copy + Ord + Hash + Debug + Default + BitAnd<Output = Self> + BitOr<Output = Self> + Into<i64> + 'static
+    Copy
+    + Ord
+    + Hash
+    + Debug
+    + Default
+    + BitAnd<Output = Self>
+    + BitOr<Output = Self>
+    + Into<i64>
+    + Send
+    + Sync
+    + 'static
 {
     const INFINITY: Self;
     const LEAST: Self;

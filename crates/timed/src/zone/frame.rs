@@ -93,6 +93,11 @@ impl<E: Entry> Frame<E> {
         self.columns.fill(limits.iter().map(|limit| limit.upper));
     }
 
+    /// How many there are, active or not.
+    pub fn clocks(&self) -> usize {
+        self.rows.positions.len()
+    }
+
     pub fn is_active(&self, clock: Clock) -> bool {
         self.rows.find(clock).or(self.columns.find(clock)).is_some()
     }

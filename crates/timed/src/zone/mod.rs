@@ -5,10 +5,12 @@ mod dbm;
 mod entry;
 mod frame;
 mod kernels;
+mod local;
 mod signature;
 
 pub(crate) use constraint::{Bound, Clock, Constraint, Reset, Valuations, past, subtract};
 pub(crate) use dbm::{Dbm, Restricted};
 pub(crate) use entry::{Chunk, Entry, LANES};
 pub(crate) use frame::{ClockLimit, Frame};
-pub(crate) use signature::{Inclusion, Signature, compare};
+pub(crate) use local::Instant;
+pub(crate) use signature::{Inclusion, Signature, Signed, compare};

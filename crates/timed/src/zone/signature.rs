@@ -19,12 +19,21 @@ use super::{Chunk, Dbm, Entry, Frame, LANES};
 #[derive(Debug, Default)]
 pub(crate) struct Signature<E> {
     length: usize,
+    shape: (usize, usize),
     chunks: Vec<Chunk<E>>,
 }
 
+/// A finished signature.
+#[derive(Clone, Copy)]
+pub(crate) struct Signed<'a, E> {
+    pub chunks: &'a [Chunk<E>],
+    /// Its rows and columns, or none if it has extra entries.
+    pub shape: (usize, usize),
+}
+
 impl<E: Entry> Signature<E> {
-    pub fn chunks(&self) -> &[Chunk<E>] {
-        &self.chunks[..self.length.div_ceil(LANES)]
+    pub fn signed(&self) -> Signed<'_, E> {
+        Signed { chunks: &self.chunks[..self.length.div_ceil(LANES)], shape: self.shape }
     }
 
     /// Appends an entry that takes part in comparisons like the others.
@@ -34,7 +43,7 @@ impl<E: Entry> Signature<E> {
             self.chunks[self.length / LANES] = [E::default(); LANES];
         }
         self.chunks.as_flattened_mut()[self.length] = entry;
-        self.length += 1;
+        (self.length, self.shape) = (self.length + 1, (0, 0));
     }
 
     #[inline(always)]
@@ -59,7 +68,7 @@ impl<E: Entry> Dbm<E> {
     /// Writes the zone's signature.
     pub fn sign(&self, frame: &Frame<E>, signature: &mut Signature<E>) {
         let (rows, columns, width) = (self.rows, frame.columns.clocks().len(), self.width);
-        signature.length = rows * columns;
+        (signature.length, signature.shape) = (rows * columns, (rows, columns));
         signature.reserve(signature.length);
         let out = signature.chunks.as_flattened_mut();
         // A row's last chunk spills into the next row, so the last chunks of all rows are written first.

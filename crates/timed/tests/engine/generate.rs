@@ -1,5 +1,7 @@
 //! Random toys, formulas about them, and mutants.
 
+use std::ops::RangeInclusive;
+
 use fastrand::Rng;
 use flowproof_timed::model::{ChannelKind, Comparison, Comparison::*, Type, Urgency};
 
@@ -43,7 +45,14 @@ pub struct Generator {
 }
 
 impl Generator {
+    /// A toy for an oracle.
     pub fn new(seed: u64, family: Family, closed: bool) -> Self {
+        Self::with_processes(seed, family, closed, if closed { 2..=4 } else { 2..=3 })
+    }
+
+    /// An entangled toy has no more than three, whatever is asked.
+    pub fn with_processes(seed: u64, family: Family, closed: bool, processes: RangeInclusive<usize>) -> Self {
+        let processes = Rng::with_seed(!seed).usize(processes);
         let mut rng = Rng::with_seed(seed);
         let entangled = family == Family::Entangled;
         let mut generator = Self {
@@ -64,8 +73,8 @@ impl Generator {
         };
         match family {
             Family::Entangled => generator.entangled(),
-            Family::Loose => generator.loose(),
-            Family::Replicated => generator.replicated(),
+            Family::Loose => generator.loose(processes),
+            Family::Replicated => generator.replicated(processes),
         }
         generator
     }
@@ -114,10 +123,10 @@ impl Generator {
         }
     }
 
-    fn loose(&mut self) {
+    fn loose(&mut self, processes: usize) {
         let shared = self.declare(Type::Int(0, 1), None);
         let channels = [self.channel(None), self.channel(None), self.channel(None)].concat();
-        for _ in 0..self.rng.usize(2..=if self.closed { 4 } else { 3 }) {
+        for _ in 0..processes {
             let two = self.closed && self.one_in(4);
             let scope = Scope {
                 clocks: self.declare(Type::Clock, two.then_some(2)),
@@ -130,8 +139,7 @@ impl Generator {
         self.add_vectors();
     }
 
-    fn replicated(&mut self) {
-        let count = self.rng.usize(2..=if self.closed { 4 } else { 3 });
+    fn replicated(&mut self, count: usize) {
         // The identities start at 0 like every variable, or leave 0 for nobody.
         let first = self.rng.usize(0..2);
         let length = Some(first + count);

@@ -14,9 +14,12 @@ use crate::toy::{Formula, Name, Toy, place};
 /// The oracles know a measured clock up to this value, in halves.
 const HORIZON: i8 = 17;
 
-/// The defaults, and all optimisations from the first state on. The cases take turns in changing one of those.
-fn configurations(case: usize) -> [Optimisations; 4] {
-    let eager = Optimisations { probe_after: Some(1), ..Optimisations::default() };
+/// The defaults, all optimisations from the first state on, and all of them taken up on the way.
+///
+/// The cases take turns in leaving out one optimisation, and in having one reduction by itself.
+fn configurations(case: usize) -> [Optimisations; 5] {
+    let eager =
+        Optimisations { probe_after: None, patience: 0, batches_after: Some(0), ..Optimisations::default() };
     let changes: &[fn(&mut Optimisations)] = &[
         |on| *on = Optimisations::NONE,
         |on| on.local_bounds = false,
@@ -25,10 +28,14 @@ fn configurations(case: usize) -> [Optimisations; 4] {
         |on| on.narrow_bounds = false,
         |on| on.vector_instructions = false,
         |on| on.ranking = false,
+        |on| on.batches_after = None,
+        |on| on.probe_after = Some(1),
     ];
     let mut changed = eager;
     changes[case % changes.len()](&mut changed);
-    [Optimisations::default(), eager, changed, Optimisations { probe_after: None, ..eager }]
+    let [local_time, symmetry, partial_order] = [0, 1, 2].map(|turn| case / 4 % 3 == turn);
+    let alone = Optimisations { local_time, symmetry, partial_order, ..eager };
+    [Optimisations::default(), eager, Optimisations { patience: 1 + case % 7, ..eager }, changed, alone]
 }
 
 /// A toy with its oracle.
@@ -42,7 +49,7 @@ struct Case<'a> {
 }
 
 /// Says which case failed.
-struct Witness<'a>(u64, &'a Toy);
+pub struct Witness<'a>(pub u64, pub &'a Toy);
 
 impl Drop for Witness<'_> {
     fn drop(&mut self) {
@@ -59,9 +66,8 @@ fn for_each_case(
     prepare: impl Fn(&mut Generator) -> Option<Name>,
     check: impl Fn(&mut Case<'_>, [Formula; 2], Option<Name>),
 ) {
-    let soak = std::env::var("FLOWPROOF_SOAK").map_or(1, |factor| factor.parse().expect("a number"));
     let mut tally = [0; 2];
-    for seed in 0..cases * soak {
+    for seed in crate::seeds(cases) {
         let family =
             [Family::Entangled, Family::Entangled, Family::Loose, Family::Replicated][seed as usize % 4];
         let mut generator = Generator::new(seed, family, whole_numbers);

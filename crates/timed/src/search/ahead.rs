@@ -1,0 +1,166 @@
+//! Expands waiting nodes on several threads ahead of their turn.
+//!
+//! The threads only read the store. They drop the successors that it subsumes, which it would also do later, and
+//! keep the rest for the main thread to offer in the usual order. So the search is the same as on one thread.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+
+use super::explorer::{Explorer, Strategy, Successor};
+use super::frontier::Frontier;
+use super::store::Status;
+use super::{NodeId, ZoneGraph};
+use crate::zone::{Chunk, Entry, Signed};
+
+/// A thread takes this many nodes at a time.
+const PORTION: usize = 16;
+/// A thread stops when it holds this many bytes of successors.
+const MOST_BYTES: usize = 8 << 20;
+/// As much as a main thread usually has.
+const STACK: usize = 8 << 20;
+
+/// Says whether the caller of a search may want to see the source of a cursor.
+pub(crate) type Interest<'a, E> = &'a (dyn Fn(&mut ZoneGraph<'_, E>) -> bool + Sync);
+
+/// A [`Successor`] with its slices as positions.
+struct Kept {
+    via: u32,
+    key: i64,
+    packed: Range<usize>,
+    signature: Range<usize>,
+    shape: (usize, usize),
+    local: Range<usize>,
+    turn: Range<usize>,
+}
+
+/// What one thread has found.
+#[derive(Default)]
+struct Harvest<E> {
+    /// A position among the nodes, and its successors.
+    nodes: Vec<(usize, Range<usize>)>,
+    kept: Vec<Kept>,
+    words: Vec<u32>,
+    chunks: Vec<Chunk<E>>,
+    turns: Vec<u16>,
+}
+
+impl<E: Entry> Harvest<E> {
+    fn keep(&mut self, state: Successor<'_, E>) {
+        fn append<T: Copy>(all: &mut Vec<T>, more: &[T]) -> Range<usize> {
+            all.extend_from_slice(more);
+            all.len() - more.len()..all.len()
+        }
+        self.kept.push(Kept {
+            via: state.via,
+            key: state.key,
+            packed: append(&mut self.words, state.packed),
+            signature: append(&mut self.chunks, state.signature.chunks),
+            shape: state.signature.shape,
+            local: append(&mut self.chunks, state.local),
+            turn: append(&mut self.turns, state.turn),
+        });
+    }
+
+    fn bytes(&self) -> usize {
+        size_of_val(&self.kept[..]) + size_of_val(&self.words[..]) + size_of_val(&self.chunks[..])
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Ahead<E> {
+    harvests: Vec<Harvest<E>>,
+    /// For the next nodes, last first, a harvest and the successors in it. `None` leaves one to the main thread.
+    upcoming: Vec<Option<(usize, Range<usize>)>>,
+}
+
+impl<E: Entry> Ahead<E> {
+    pub fn is_empty(&self) -> bool {
+        self.upcoming.is_empty()
+    }
+
+    /// Moves on by one node, and gives its successors if they are known.
+    pub fn next(&mut self) -> Option<impl Iterator<Item = Successor<'_, E>>> {
+        let (harvest, range) = self.upcoming.pop()??;
+        let Harvest { kept, words, chunks, turns, .. } = &self.harvests[harvest];
+        Some(kept[range].iter().map(move |kept| Successor {
+            via: kept.via,
+            key: kept.key,
+            packed: &words[kept.packed.clone()],
+            signature: Signed { chunks: &chunks[kept.signature.clone()], shape: kept.shape },
+            local: &chunks[kept.local.clone()],
+            turn: &turns[kept.turn.clone()],
+        }))
+    }
+
+    /// Expands the first of `nodes`, and as many more as it can. `main` is the main thread's cursor.
+    pub fn fill(
+        &mut self,
+        main: &ZoneGraph<'_, E>,
+        (frontier, strategy): (&Frontier<'_, E>, &Strategy<'_>),
+        nodes: &[(i64, NodeId)],
+        interest: Interest<'_, E>,
+    ) {
+        let (context, abstraction, approximate) = (main.context, main.abstraction, main.approximate);
+        let taken = AtomicUsize::new(0);
+        // A thread allocates its own cursor, so that no line of the cache is written by two.
+        let work = |mut harvest: Harvest<E>| {
+            let mut graph = ZoneGraph::<E>::new(context, abstraction);
+            let (mut explorer, mut scratch) = (Explorer::new(&graph, strategy), Vec::new());
+            while harvest.bytes() < MOST_BYTES && context.budget.poll(0, 0).is_ok() {
+                let first = taken.fetch_add(PORTION, Ordering::Relaxed);
+                let Some(rest @ [_, ..]) = nodes.get(first..) else { break };
+                for (position, &(key, node)) in (first..first + PORTION).zip(rest) {
+                    if frontier.store.status[node.index()] != Status::Waiting {
+                        continue;
+                    }
+                    (graph.approximate, graph.withheld) = (approximate, Some(false));
+                    frontier.store.load(node, &mut graph);
+                    let start = harvest.kept.len();
+                    let plain = !interest(&mut graph)
+                        && (explorer.expand(&mut graph, strategy, (key, frontier.local(node)), |state| {
+                            if !frontier.store.subsumes(state.packed, state.signature, &mut scratch) {
+                                harvest.keep(state);
+                            }
+                            Ok(())
+                        }))
+                        .is_ok();
+                    // A fault or a warning counts only if the search gets to this node, so the main thread repeats it.
+                    if plain && (graph.approximate, graph.withheld) == (approximate, Some(false)) {
+                        harvest.nodes.push((position, start..harvest.kept.len()));
+                    } else {
+                        graph = ZoneGraph::new(context, abstraction);
+                    }
+                }
+            }
+            harvest
+        };
+        let mut spare = std::mem::take(&mut self.harvests);
+        self.harvests = thread::scope(|scope| {
+            let spawn = |_| {
+                let mut harvest = spare.pop().unwrap_or_default();
+                harvest.nodes.clear();
+                harvest.kept.clear();
+                harvest.words.clear();
+                harvest.chunks.clear();
+                harvest.turns.clear();
+                // Without the thread, the others have more to do.
+                thread::Builder::new().stack_size(STACK).spawn_scoped(scope, move || work(harvest)).ok()
+            };
+            let threads: Vec<_> =
+                (0..context.threads.min(nodes.len().div_ceil(PORTION))).filter_map(spawn).collect();
+            threads
+                .into_iter()
+                .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+                .collect()
+        });
+        self.upcoming = vec![None; taken.into_inner().clamp(PORTION.min(nodes.len()), nodes.len())];
+        for (number, harvest) in self.harvests.iter().enumerate() {
+            harvest
+                .nodes
+                .iter()
+                .for_each(|(position, range)| self.upcoming[*position] = Some((number, range.clone())));
+        }
+        self.upcoming.reverse();
+    }
+}

@@ -1,0 +1,140 @@
+//! From a state to the successors that a search for reachable states stores, with its reductions applied.
+
+use super::graph::Framed;
+use super::{LocalTime, Order, Stop, ZoneGraph};
+use crate::independence::{Stubborn, Timelines};
+use crate::program::ArcId;
+use crate::symmetry::{Sorter, Symmetry, Turn};
+use crate::zone::{Chunk, Clock, Entry, Signed};
+
+/// How a search goes on from a state. All threads share it.
+pub(super) struct Strategy<'a> {
+    pub order: Order,
+    pub timelines: Option<&'a Timelines>,
+    pub symmetry: Option<Symmetry>,
+    pub stubborn: Option<Stubborn>,
+}
+
+/// A state that is offered to the store.
+#[derive(Clone, Copy)]
+pub(super) struct Successor<'a, E> {
+    /// The fingerprint of its move, or the number of its initial state.
+    pub via: u32,
+    pub key: i64,
+    pub packed: &'a [u32],
+    pub signature: Signed<'a, E>,
+    /// Empty without local time.
+    pub local: &'a [Chunk<E>],
+    /// What made it the representative. Empty without symmetry.
+    pub turn: &'a Turn,
+}
+
+pub(super) struct Explorer<'a, E> {
+    local: Option<LocalTime<'a, E>>,
+    sorter: Sorter,
+    /// The target before it was turned.
+    unturned: Framed<E>,
+    origins: Vec<Clock>,
+}
+
+impl<'a, E: Entry> Explorer<'a, E> {
+    pub fn new(graph: &ZoneGraph<'_, E>, strategy: &Strategy<'a>) -> Self {
+        Self {
+            local: strategy.timelines.map(|timelines| LocalTime::new(timelines, graph)),
+            sorter: Sorter::default(),
+            unturned: Framed::new(graph.context.program.layout.clocks(), graph.level),
+            origins: Vec::new(),
+        }
+    }
+
+    pub fn roots(
+        &mut self,
+        graph: &mut ZoneGraph<'_, E>,
+        strategy: &Strategy<'_>,
+        mut offer: impl FnMut(Successor<'_, E>) -> Result<(), Stop>,
+    ) -> Result<(), Stop> {
+        graph.initial_states(|graph, number| {
+            if graph.elapse()? { self.pass_on(graph, strategy, (number, &[]), 0, &mut offer) } else { Ok(()) }
+        })
+    }
+
+    /// Offers the successors of the source of `graph`, which has `key` and maybe a `local` zone.
+    #[inline]
+    pub fn expand(
+        &mut self,
+        graph: &mut ZoneGraph<'_, E>,
+        strategy: &Strategy<'_>,
+        (key, local): (i64, &[Chunk<E>]),
+        mut offer: impl FnMut(Successor<'_, E>) -> Result<(), Stop>,
+    ) -> Result<(), Stop> {
+        let (program, moves) = (graph.context.program, graph.moves()?);
+        let chosen = strategy.stubborn.as_ref().and_then(|stubborn| {
+            let Framed { frame, zone, .. } = &graph.source;
+            stubborn.choose(&mut graph.machine, &moves, |constraint| zone.implies(frame, constraint))
+        });
+        if let Some(time) = &mut self.local {
+            time.resume(graph, local)?;
+        }
+        graph.try_each(moves, |graph, step| {
+            let exists = chosen.as_ref().is_none_or(|chosen| chosen[program.arc(step.arcs[0]).process])
+                && match &mut self.local {
+                    Some(time) => time.take(graph, step)?,
+                    None => graph.take(step, true)?,
+                };
+            if exists {
+                self.pass_on(graph, strategy, (step.fingerprint(), step.arcs), key, &mut offer)
+            } else {
+                Ok(())
+            }
+        })
+    }
+
+    /// Offers the target of `graph`. An initial state has no arcs.
+    #[inline]
+    fn pass_on(
+        &mut self,
+        graph: &mut ZoneGraph<'_, E>,
+        strategy: &Strategy<'_>,
+        (via, arcs): (u32, &[ArcId]),
+        parent_key: i64,
+        offer: &mut impl FnMut(Successor<'_, E>) -> Result<(), Stop>,
+    ) -> Result<(), Stop> {
+        if let Some(symmetry) = &strategy.symmetry
+            && self.sorter.sort(
+                symmetry,
+                &graph.machine.memory.cells,
+                &graph.target.zone,
+                &graph.target.frame,
+            )
+        {
+            self.turn(graph, symmetry, !arcs.is_empty());
+        }
+        let key = strategy.order.key(parent_key, arcs, graph);
+        let local =
+            self.local.as_ref().filter(|_| !arcs.is_empty()).map_or(&[][..], |time| time.target.as_chunks());
+        let turn = self.sorter.turn();
+        graph.signatures(|memory, signature| {
+            offer(Successor { via, key, packed: &memory.packed, signature, local, turn })
+        })
+    }
+
+    /// Replaces the target by its representative.
+    fn turn(&mut self, graph: &mut ZoneGraph<'_, E>, symmetry: &Symmetry, has_local_zone: bool) {
+        self.sorter.apply(symmetry, &mut graph.machine.memory);
+        std::mem::swap(&mut graph.target, &mut self.unturned);
+        graph.frame_target();
+        let (program, back) = (graph.context.program, self.sorter.back());
+        self.origins.clear();
+        self.origins.extend(
+            (0..program.layout.clocks() as u32).map(|clock| symmetry.clock(program, Clock(clock), back)),
+        );
+        let (origin, Framed { frame, zone, .. }) =
+            (|clock: Clock| self.origins[clock.index()], &mut graph.target);
+        zone.rename(frame, &self.unturned.zone, &self.unturned.frame, origin, |line| line);
+        if let Some(time) = self.local.as_mut().filter(|_| has_local_zone) {
+            let line = |line: usize| time.timelines.of_cell(symmetry.cell(time.timelines.cells[line], back));
+            time.moved.rename(frame, &time.target, &self.unturned.frame, origin, line);
+            std::mem::swap(&mut time.moved, &mut time.target);
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! The states that a search for reachable states has stored, and those of them that wait.
+
+use rustc_hash::FxHashMap;
+
+use super::explorer::Successor;
+use super::order::Waiting;
+use super::store::{Origin, Scan, Status, Store};
+use super::{NodeId, Order, Path, Stop, ZoneGraph};
+use crate::model::LocationId;
+use crate::semantics::{Machine, likeness};
+use crate::symmetry::Symmetry;
+use crate::zone::{Chunk, Constraint, Entry};
+
+pub(super) struct Frontier<'a, E> {
+    pub store: Store<'a, E>,
+    pub waiting: Waiting,
+    /// The local zones of waiting nodes. Once a node is visited, its signature is all that is needed.
+    locals: FxHashMap<NodeId, Box<[Chunk<E>]>>,
+    local_bytes: usize,
+    /// The turns of the last nodes, from when symmetry was taken up.
+    turns: Vec<u16>,
+}
+
+impl<'a, E: Entry> Frontier<'a, E> {
+    pub fn new(graph: &ZoneGraph<'a, E>) -> Self {
+        Self {
+            store: Store::new(graph),
+            waiting: Waiting::default(),
+            locals: FxHashMap::default(),
+            local_bytes: 0,
+            turns: Vec::new(),
+        }
+    }
+
+    /// Starts afresh, but the way to each old node can still be told.
+    pub fn forget(&mut self) {
+        self.store.unlink_all();
+        (self.waiting, self.locals, self.local_bytes) = Default::default();
+    }
+
+    pub fn local(&self, node: NodeId) -> &[Chunk<E>] {
+        self.locals.get(&node).map_or(&[], |zone| zone)
+    }
+
+    pub fn take_local(&mut self, node: NodeId) -> Box<[Chunk<E>]> {
+        let zone = self.locals.remove(&node).unwrap_or_default();
+        self.local_bytes -= size_of_val(&*zone);
+        zone
+    }
+
+    /// Tells the store what else the search keeps.
+    pub fn weigh(&mut self) {
+        let table = self.locals.capacity() * size_of::<(NodeId, Box<[E]>)>();
+        self.store.other_bytes =
+            self.waiting.bytes() + self.local_bytes + table + size_of_val(&self.turns[..]);
+    }
+
+    /// Stores a state unless it is subsumed, and drops what it subsumes.
+    #[inline]
+    pub fn offer(
+        &mut self,
+        order: &Order,
+        parent: Option<NodeId>,
+        state: Successor<'_, E>,
+    ) -> Result<(), Stop> {
+        let Self { store, locals, local_bytes, .. } = self;
+        let (discrete, mut overtakes) = (store.discrete(state.packed), false);
+        let subsumer = store.scan(discrete, state.signature, |node, inclusion, status| {
+            if inclusion.subset {
+                return Scan::Stop;
+            }
+            overtakes |= *status == Status::Visited;
+            // A waiting node may be nearer to the start, and so on a shortest path.
+            if !matches!(order, Order::Breadth) {
+                *status = Status::Closed;
+                *local_bytes -= locals.remove(&node).map_or(0, |zone| size_of_val(&*zone));
+            }
+            Scan::Unlink
+        })?;
+        if subsumer.is_none() {
+            let node = store.add(discrete, state.packed, state.signature, Origin { parent, via: state.via });
+            self.waiting.push(order, state.key, node, overtakes);
+            self.turns.extend_from_slice(state.turn);
+            if !state.local.is_empty() {
+                *local_bytes += size_of_val(state.local);
+                locals.insert(node, state.local.into());
+            }
+        }
+        Ok(())
+    }
+
+    /// The way to a node, on which each state was turned into its representative, as a way without turns.
+    ///
+    /// It ends in the node itself, so it starts in the initial state as all the turns together leave it.
+    pub fn straightened(
+        &self,
+        node: NodeId,
+        symmetry: &Symmetry,
+        mut graph: ZoneGraph<'_, E>,
+    ) -> Option<Path> {
+        let (program, instances) = (graph.context.program, symmetry.instances());
+        let mut first_turned = self.store.len() - self.turns.len() / instances;
+        let mut path = self.store.path(node);
+        if node.index() < first_turned {
+            return Some(path);
+        }
+        first_turned *= instances;
+        let (mut child, mut turn) = (node, (0..instances as u16).collect::<Vec<_>>());
+        self.store.load(node, &mut graph);
+        for mark in path.moves.iter_mut().rev() {
+            let own = &self.turns[child.index() * instances - first_turned..][..instances];
+            turn = own.iter().map(|&instance| turn[usize::from(instance)]).collect();
+            child = self.store.parent(child)?;
+            self.store.load(child, &mut graph);
+            let moves = graph.moves().ok()?;
+            let step = moves.iter().find(|step| step.fingerprint() == *mark)?;
+            let clock = |clock| symmetry.clock(program, clock, &turn);
+            let guard = step.own_guard().iter().map(|c| Constraint {
+                left: clock(c.left),
+                right: clock(c.right),
+                ..*c
+            });
+            *mark = likeness(step.arcs.iter().map(|&arc| symmetry.arc(arc, &turn)), guard);
+        }
+        let mut locations = vec![LocationId::new(0); program.sites.len()];
+        for (process, &at) in graph.machine.memory.cells[..locations.len()].iter().enumerate() {
+            locations[symmetry.cell(process, &turn)] = LocationId::new(at as usize);
+        }
+        Some(Path { start: Machine::start_number(program.network, &locations)?, ..path })
+    }
+}

@@ -1,0 +1,96 @@
+//! Models from the literature, at sizes that only the reductions can manage.
+
+use flowproof_budget::{Budget, Limits};
+use flowproof_timed::model::Comparison::{self, *};
+use flowproof_timed::model::{Query, Type, Urgency};
+use flowproof_timed::{Options, Report, Verdict, verify};
+
+use crate::toy::{Arrow, Automaton, Formula, Label, Name, Number, Toy, Update};
+
+fn clock(name: Name, comparison: Comparison, bound: i32) -> Formula {
+    Formula::Clock(name, None, comparison, Number::Const(bound))
+}
+
+fn arrow(source: usize, target: usize, guard: Formula, updates: &[Update]) -> Arrow {
+    Arrow { source, target, guard, label: Label::Internal, updates: updates.to_vec() }
+}
+
+fn automaton(invariants: Vec<Formula>, arrows: Vec<Arrow>) -> Automaton {
+    let locations = invariants.into_iter().map(|invariant| (Urgency::Normal, invariant)).collect();
+    Automaton { locations, initial: vec![0], arrows, priority: 0 }
+}
+
+/// With the default options, in 64 MiB. Without a goal it counts.
+fn check(toy: &Toy, goal: Option<Formula>) -> Report {
+    let queries = Vec::from_iter(goal.map(|goal| Query::Possibly(toy.condition(&goal))));
+    let budget = Budget::start(Limits { time: None, memory: Some(1 << 26) });
+    verify(&toy.network(), &queries, &Options { count: queries.is_empty(), ..Options::default() }, &budget)
+}
+
+/// It is right if `wait` is at least 2. The formula says that two processes are in their critical sections.
+fn fischer(processes: usize, wait: i32) -> (Toy, Formula) {
+    let mut toy = Toy { scale: 1, ..Toy::default() };
+    let id = Name::plain(toy.declare(Type::Int(0, processes as i32), None));
+    let is = |value| Formula::Data(id, Eq, Number::Const(value));
+    for own in 1..=processes as i32 {
+        let x = Name::plain(toy.declare(Type::Clock, None));
+        let reset = Update::SetClock(x, 0);
+        let arrows = vec![
+            arrow(0, 1, is(0), std::slice::from_ref(&reset)),
+            arrow(1, 2, clock(x, Le, 2), &[reset.clone(), Update::Set(id, Number::Const(own))]),
+            arrow(2, 1, is(0), &[reset]),
+            arrow(2, 3, Formula::All(vec![clock(x, Gt, wait), is(own)]), &[]),
+            arrow(3, 0, Formula::TRUE, &[Update::Set(id, Number::Const(0))]),
+        ];
+        toy.automata
+            .push(automaton(vec![Formula::TRUE, clock(x, Le, 2), Formula::TRUE, Formula::TRUE], arrows));
+    }
+    let pairs = (0..processes)
+        .flat_map(|a| (0..a).map(move |b| Formula::All(vec![Formula::At(a, 3), Formula::At(b, 3)])));
+    (toy, Formula::Any(pairs.collect()))
+}
+
+#[test]
+fn symmetry_decides_fischers_protocol_for_twenty() {
+    for (wait, expected) in [(2, Verdict::Violated), (1, Verdict::Holds)] {
+        let (toy, clash) = fischer(20, wait);
+        assert_eq!(check(&toy, Some(clash)).answers[0].verdict, expected);
+    }
+}
+
+#[test]
+fn a_count_under_symmetry_is_that_of_all_states() {
+    let report = check(&fischer(9, 2).0, None);
+    assert_eq!(report.discrete_states(), Some(81_035));
+    assert!(report.statistics.stored < 2_000);
+}
+
+#[test]
+fn local_time_stores_about_one_zone_for_each_discrete_state_of_independent_desks() {
+    let mut toy = Toy { scale: 1, ..Toy::default() };
+    for desk in 0..11 {
+        let x = Name::plain(toy.declare(Type::Clock, None));
+        let arrows = vec![
+            arrow(0, 1, Formula::TRUE, &[Update::SetClock(x, 0)]),
+            arrow(1, 0, clock(x, Ge, 2 + desk), &[]),
+        ];
+        toy.automata.push(automaton(vec![Formula::TRUE, clock(x, Le, 5 + desk)], arrows));
+    }
+    let report = check(&toy, None);
+    assert_eq!(report.discrete_states(), Some(1 << 11));
+    assert!(report.statistics.stored < 1 << 12);
+}
+
+#[test]
+fn partial_order_reduction_takes_simultaneous_steps_in_one_order() {
+    let mut toy = Toy { scale: 1, ..Toy::default() };
+    for sensor in 1..=30 {
+        let x = Name::plain(toy.declare(Type::Clock, None));
+        let arrows = vec![
+            arrow(0, 1, clock(x, Ge, sensor), &[]),
+            arrow(1, 0, clock(x, Ge, 100), &[Update::SetClock(x, 0)]),
+        ];
+        toy.automata.push(automaton(vec![clock(x, Le, sensor), clock(x, Le, 100)], arrows));
+    }
+    assert_eq!(check(&toy, Some(Formula::Deadlock)).answers[0].verdict, Verdict::Violated);
+}
