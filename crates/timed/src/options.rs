@@ -40,7 +40,8 @@ pub struct Optimisations {
     pub vector_instructions: bool,
     /// Visit states in an order under which large zones come early, and not breadth first.
     pub ranking: bool,
-    /// After how many visited states short searches begin to head straight for what the queries look for.
+    /// After how many visited states other searches begin beside the main one: short ones that head straight for
+    /// what the queries look for, and a coarse one that can rule out deadlocks.
     pub probe_after: Option<u64>,
     /// Let one zone stand for all orders of transitions that commute, by giving each process a time of its own.
     pub local_time: bool,

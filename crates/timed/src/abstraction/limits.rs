@@ -40,6 +40,8 @@ pub(crate) struct Abstraction {
     everywhere: Vec<ClockLimit>,
     /// By process and location. A state's limits are the greatest of its locations'.
     local: Vec<Vec<Vec<(Clock, ClockLimit)>>>,
+    /// The processes that have any.
+    timed: Vec<usize>,
     pub diagonals: Vec<Diagonal>,
     pub precision: Precision,
     pub width: Width,
@@ -91,8 +93,8 @@ impl Abstraction {
     #[inline]
     pub fn limits(&self, cells: &[i32], limits: &mut Vec<ClockLimit>) {
         limits.clone_from(&self.everywhere);
-        for (locations, &location) in self.local.iter().zip(cells) {
-            for &(clock, limit) in &locations[location as usize] {
+        for &process in &self.timed {
+            for &(clock, limit) in &self.local[process][cells[process] as usize] {
                 limits[clock.index()] = limits[clock.index()].max(limit);
             }
         }
@@ -344,11 +346,15 @@ impl Analysis<'_> {
         self.everywhere.iter().for_each(|(clock, &limit)| everywhere[clock.index()] = limit);
         let flatten =
             |locations: Vec<Limits>| locations.into_iter().map(|l| l.into_iter().collect()).collect();
+        let timed = (0..self.local.len())
+            .filter(|&process| !self.local[process].iter().all(Limits::is_empty))
+            .collect();
         let local = self.local.into_iter().map(flatten).collect();
         let allows_local_time = diagonals.is_empty() && !copies;
         Ok(Abstraction {
             everywhere,
             local,
+            timed,
             diagonals,
             precision,
             width,

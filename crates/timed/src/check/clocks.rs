@@ -123,7 +123,7 @@ fn read<E: Entry>(
     let (upwards, in_time_order) = (objective == Objective::Supremum, matches!(order, Order::Earliest(_)));
     // Either way the best is the loosest bound: on `clock - 0`, or on `0 - clock`.
     let (left, right) = if upwards { (clock, Clock::ZERO) } else { (Clock::ZERO, clock) };
-    let purpose = Purpose { queries: vec![query], counts: false };
+    let purpose = Purpose { queries: vec![query], ..Purpose::default() };
     let mut search = Search::<E>::start(context, abstraction, order, Some(purpose))?;
     let (mut best, mut stay) = (None, Stay::default());
     loop {

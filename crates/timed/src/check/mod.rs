@@ -1,11 +1,13 @@
 //! From queries to searches, and from what those find to answers.
 
 mod clocks;
+mod job;
+mod screen;
 mod shared;
 
 use flowproof_budget::Budget;
 
-use self::shared::Job;
+use self::job::{Demand, Job};
 use crate::abstraction::{Abstraction, Precision};
 use crate::model::{Condition, Network, Quantity, Query};
 use crate::program::{Code, Fault, FaultKind, Program, Test};
@@ -57,7 +59,7 @@ pub fn verify(network: &Network, queries: &[Query], options: &Options, budget: &
             .enumerate()
             .flat_map(|(i, tasks)| tasks.iter().enumerate().map(move |(j, task)| ((i, j), task)))
     };
-    for demand in shared::Demand::ALL {
+    for demand in Demand::ALL {
         let jobs = numbered().filter_map(|(slot, task)| match task {
             Task::Shared(job) if job.demand() == demand => Some((slot, (job, queries.get(slot.0)))),
             _ => None,

@@ -1,65 +1,24 @@
 //! One search of the reachable states, with many jobs looking at each state.
 
+use std::cell::OnceCell;
+
+use super::job::{Demand, Job, Open, Request};
+use super::screen::{Screen, Screening};
 use super::{Finding, Outcome, exhaustive_order};
 use crate::Extremum;
 use crate::abstraction::{Abstraction, Precision};
-use crate::model::{BinaryOp, Comparison, Objective, Query};
+use crate::model::{BinaryOp, Comparison};
 use crate::program::{Code, Fault, FaultKind, Test};
 use crate::search::{
-    Context, Guide, Liveness, NodeId, Order, Path, Purpose, STOPWATCHES, Search, Stop, ZoneGraph, with_width,
+    Context, Guide, Liveness, NodeId, Order, Path, Purpose, STOPWATCHES, Search, Stop, with_width,
 };
 use crate::trace::Witness;
 use crate::zone::Entry;
 
 /// Probes get at most one visit for every so many of the main search.
 const PROBE_SHARE: u64 = 8;
-
-pub(super) enum Job {
-    /// A state in which a formula holds.
-    Find(Test),
-    /// The extreme of an integer where a formula holds.
-    Extreme(Objective, Test, Code),
-    /// A state in which `trigger` holds and from which a maximal run keeps `keep`.
-    Avoid {
-        trigger: Test,
-        keep: Test,
-        convex: bool,
-    },
-    Count,
-}
-
-/// Jobs share a search only with those that demand as much, so a cheap one never waits for a finer zone graph.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Demand {
-    Discrete,
-    Clocks,
-    Bisimulation,
-}
-
-impl Demand {
-    pub const ALL: [Self; 3] = [Self::Discrete, Self::Clocks, Self::Bisimulation];
-}
-
-impl Job {
-    pub fn demand(&self) -> Demand {
-        match self {
-            Self::Count | Self::Find(Test::Data(_)) | Self::Extreme(_, Test::Data(_), _) => Demand::Discrete,
-            Self::Find(test) | Self::Extreme(_, test, _) if !test.mentions_deadlock() => Demand::Clocks,
-            _ => Demand::Bisimulation,
-        }
-    }
-
-    fn formulas(&self) -> Vec<&Test> {
-        match self {
-            Self::Find(test) | Self::Extreme(_, test, _) => vec![test],
-            Self::Avoid { trigger, keep, .. } => vec![trigger, keep],
-            Self::Count => Vec::new(),
-        }
-    }
-}
-
-/// A job and the query that it is for. The count has none.
-pub(super) type Request<'a> = (&'a Job, Option<&'a Query>);
+/// They also stop when they have stored so many nodes for each visit that they get.
+const PROBE_WIDTH: u64 = 4;
 
 /// Takes a job's position and its outcome.
 type Done<'a> = &'a mut dyn FnMut(usize, Outcome);
@@ -88,42 +47,12 @@ fn run_with<E: Entry>(
 ) {
     let open =
         jobs.iter().enumerate().map(|(position, &(job, query))| Open { position, job, query, best: None });
-    let liveness = jobs.iter().map(|_| None).collect();
-    let mut sweep = Sweep::<E> { context, abstraction, open: open.collect(), liveness, done };
+    let (liveness, screens) = jobs.iter().map(|_| (None, None)).unzip();
+    let coarse = OnceCell::new();
+    let mut sweep =
+        Sweep::<E> { context, abstraction, open: open.collect(), liveness, coarse: &coarse, screens, done };
     if let Err(stop) = sweep.run(order) {
         sweep.open.drain(..).for_each(|open| (sweep.done)(open.position, Err(stop.clone())));
-    }
-}
-
-/// A job that is not decided yet.
-struct Open<'a> {
-    position: usize,
-    job: &'a Job,
-    query: Option<&'a Query>,
-    best: Option<(i64, NodeId)>,
-}
-
-impl Open<'_> {
-    fn beats_best(&self, objective: Objective, value: i64) -> bool {
-        self.best.is_none_or(
-            |(best, _)| if objective == Objective::Supremum { value > best } else { value < best },
-        )
-    }
-
-    /// Whether to look at the source of `graph` could change anything.
-    fn is_interested<E: Entry>(&self, graph: &mut ZoneGraph<'_, E>) -> bool {
-        let (Job::Find(test) | Job::Extreme(_, test, _) | Job::Avoid { trigger: test, .. }) = self.job else {
-            return false;
-        };
-        match (graph.satisfies(test), self.job) {
-            (Ok(true), Job::Extreme(objective, _, quantity)) if !graph.approximate => graph
-                .machine
-                .memory
-                .value(quantity)
-                .ok()
-                .is_none_or(|value| self.beats_best(*objective, value)),
-            (holds, _) => holds.unwrap_or(true),
-        }
     }
 }
 
@@ -133,6 +62,9 @@ struct Sweep<'a, 'd, E> {
     open: Vec<Open<'a>>,
     /// By the position of the job.
     liveness: Vec<Option<Box<Liveness<'a, E>>>>,
+    screens: Vec<Option<Box<Screen<'a, E>>>>,
+    /// The abstraction for those.
+    coarse: &'a OnceCell<Option<Abstraction>>,
     done: Done<'d>,
 }
 
@@ -150,6 +82,7 @@ impl<'a, E: Entry> Sweep<'a, '_, E> {
             if let Some(first) = first_probe.filter(|_| search.visited >= next_probe) {
                 let goals = self.open.iter().filter(|open| matches!(open.job, Job::Find(_))).count();
                 let visits = first.max(search.visited / PROBE_SHARE) / goals.max(1) as u64;
+                self.decide(|sweep, open| sweep.screen(open, round, 2 * search.visited).map(Ok));
                 self.decide(|sweep, open| sweep.probe(open.job, round, visits + 1).transpose());
                 round += 1;
             }
@@ -163,7 +96,11 @@ impl<'a, E: Entry> Sweep<'a, '_, E> {
 
     fn purpose(&self) -> Purpose<'a> {
         let queries = self.open.iter().filter_map(|open| open.query).collect();
-        Purpose { queries, counts: self.open.iter().any(|open| matches!(open.job, Job::Count)) }
+        Purpose {
+            queries,
+            counts: self.open.iter().any(|open| matches!(open.job, Job::Count)),
+            exhaustive: false,
+        }
     }
 
     /// Closes the jobs for which `outcome` has one.
@@ -171,7 +108,7 @@ impl<'a, E: Entry> Sweep<'a, '_, E> {
         let mut open = std::mem::take(&mut self.open);
         open.retain_mut(|open| {
             let Some(outcome) = outcome(self, open) else { return true };
-            self.liveness[open.position] = None;
+            (self.liveness[open.position], self.screens[open.position]) = (None, None);
             (self.done)(open.position, outcome);
             false
         });
@@ -216,6 +153,25 @@ impl<'a, E: Entry> Sweep<'a, '_, E> {
         Ok(None)
     }
 
+    /// Lets a job's [`Screen`] catch up to `visits`. It starts in the first round.
+    fn screen(&mut self, open: &Open<'a>, round: u32, visits: u64) -> Option<Finding> {
+        let (context, slot) = (self.context, &mut self.screens[open.position]);
+        if let (0, Job::Find(goal), Some(query)) = (round, open.job, open.query)
+            && goal.mentions_deadlock()
+        {
+            let coarse = self.coarse.get_or_init(|| {
+                Abstraction::new(context.program, &[], Precision::Reachability, &context.on).ok()
+            });
+            *slot = Screen::start(context, coarse.as_ref()?, query, goal).ok().map(Box::new);
+        }
+        match slot.as_mut()?.advance(visits) {
+            Screening::Undecided => {}
+            Screening::Unreachable => return Some(Finding::default()),
+            Screening::Suspect => *slot = None,
+        }
+        None
+    }
+
     /// A short search that heads for the goal, since an exhaustive one reaches deep states last.
     fn probe(&self, job: &Job, round: u32, visits: u64) -> Result<Option<Finding>, Stop> {
         let Job::Find(goal) = job else { return Ok(None) };
@@ -223,7 +179,7 @@ impl<'a, E: Entry> Sweep<'a, '_, E> {
         let guide = if round % 3 == 2 { Guide::BLIND } else { Guide::new(self.context.program, goal) };
         let mut search =
             Search::<E>::start(self.context, self.abstraction, Order::Towards(guide, round.into()), None)?;
-        while search.visited < visits {
+        while search.visited < visits && search.stored() < PROBE_WIDTH * visits {
             let next = search.next(&|_| true, 0);
             let Some(node) = next.map_err(|stop| doubt(&search, stop))? else {
                 return Ok(Some(Finding::default()));

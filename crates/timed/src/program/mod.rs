@@ -62,6 +62,16 @@ pub(crate) struct Site {
     pub leads: Vec<usize>,
 }
 
+impl Site {
+    fn is_free(&self) -> bool {
+        self.urgency == Urgency::Normal
+            && self.fixed.is_empty()
+            && self.invariant.is_none()
+            && self.rates.is_empty()
+            && self.urgent_sends.is_empty()
+    }
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct Channel {
     pub broadcast: bool,
@@ -86,6 +96,8 @@ pub(crate) struct Program<'a> {
     pub arcs: Vec<Arc>,
     /// By process and location.
     pub sites: Vec<Vec<Site>>,
+    /// The processes that have an invariant, a rate or urgency anywhere.
+    pub constrained: Vec<usize>,
     /// By process and location, the place in a topological order that ignores the edges that close loops.
     pub ranks: Vec<Vec<i64>>,
     pub channels: Vec<Channel>,
@@ -115,6 +127,7 @@ impl<'a> Program<'a> {
             functions,
             arcs: Vec::new(),
             sites: Vec::new(),
+            constrained: Vec::new(),
             ranks: Vec::new(),
             channels: layout.channels.iter().map(channel).collect(),
             vectors: Vec::new(),
@@ -178,6 +191,7 @@ impl<'a> Program<'a> {
                     update: lowering.block(&edge.update, None),
                 });
             }
+            self.constrained.extend((!sites.iter().all(Site::is_free)).then_some(number));
             self.sites.push(sites);
             self.ranks.push(topological_ranks(process));
         }

@@ -64,7 +64,7 @@ impl<'a, E: Entry> Explorer<'a, E> {
         &mut self,
         graph: &mut ZoneGraph<'_, E>,
         strategy: &Strategy<'_>,
-        (key, local): (i64, &[Chunk<E>]),
+        (key, local): (i64, &[E]),
         mut offer: impl FnMut(Successor<'_, E>) -> Result<(), Stop>,
     ) -> Result<(), Stop> {
         let (program, moves) = (graph.context.program, graph.moves()?);
@@ -72,11 +72,24 @@ impl<'a, E: Entry> Explorer<'a, E> {
             let Framed { frame, zone, .. } = &graph.source;
             stubborn.choose(&mut graph.machine, &moves, |constraint| zone.implies(frame, constraint))
         });
+        // The move that stands in for another must itself be followed.
+        let symmetry = strategy.symmetry.as_ref().filter(|symmetry| symmetry.is_exact && chosen.is_none());
+        if let Some(symmetry) = symmetry {
+            self.sorter.find_echoes(
+                symmetry,
+                &graph.machine.memory.cells,
+                &graph.source.zone,
+                &graph.source.frame,
+            );
+        }
         if let Some(time) = &mut self.local {
             time.resume(graph, local)?;
         }
         graph.try_each(moves, |graph, step| {
             let exists = chosen.as_ref().is_none_or(|chosen| chosen[program.arc(step.arcs[0]).process])
+                && symmetry.is_none_or(|symmetry| {
+                    !self.sorter.is_echo(symmetry, step.arcs.iter().map(|&arc| program.arc(arc).process))
+                })
                 && match &mut self.local {
                     Some(time) => time.take(graph, step)?,
                     None => graph.take(step, true)?,

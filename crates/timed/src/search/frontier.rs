@@ -9,16 +9,18 @@ use super::{NodeId, Order, Path, Stop, ZoneGraph};
 use crate::model::LocationId;
 use crate::semantics::{Machine, likeness};
 use crate::symmetry::Symmetry;
-use crate::zone::{Chunk, Constraint, Entry};
+use crate::zone::{Constraint, Entry, compact};
 
 pub(super) struct Frontier<'a, E> {
     pub store: Store<'a, E>,
     pub waiting: Waiting,
     /// The local zones of waiting nodes. Once a node is visited, its signature is all that is needed.
-    locals: FxHashMap<NodeId, Box<[Chunk<E>]>>,
+    locals: FxHashMap<NodeId, Box<[E]>>,
     local_bytes: usize,
     /// The turns of the last nodes, from when symmetry was taken up.
     turns: Vec<u16>,
+    /// The nodes since the last start, but for those that were subsumed while they waited.
+    pub lasting: usize,
 }
 
 impl<'a, E: Entry> Frontier<'a, E> {
@@ -29,20 +31,21 @@ impl<'a, E: Entry> Frontier<'a, E> {
             locals: FxHashMap::default(),
             local_bytes: 0,
             turns: Vec::new(),
+            lasting: 0,
         }
     }
 
     /// Starts afresh, but the way to each old node can still be told.
     pub fn forget(&mut self) {
         self.store.unlink_all();
-        (self.waiting, self.locals, self.local_bytes) = Default::default();
+        (self.waiting, self.locals, self.local_bytes, self.lasting) = Default::default();
     }
 
-    pub fn local(&self, node: NodeId) -> &[Chunk<E>] {
+    pub fn local(&self, node: NodeId) -> &[E] {
         self.locals.get(&node).map_or(&[], |zone| zone)
     }
 
-    pub fn take_local(&mut self, node: NodeId) -> Box<[Chunk<E>]> {
+    pub fn take_local(&mut self, node: NodeId) -> Box<[E]> {
         let zone = self.locals.remove(&node).unwrap_or_default();
         self.local_bytes -= size_of_val(&*zone);
         zone
@@ -63,7 +66,7 @@ impl<'a, E: Entry> Frontier<'a, E> {
         parent: Option<NodeId>,
         state: Successor<'_, E>,
     ) -> Result<(), Stop> {
-        let Self { store, locals, local_bytes, .. } = self;
+        let Self { store, locals, local_bytes, lasting, .. } = self;
         let (discrete, mut overtakes) = (store.discrete(state.packed), false);
         let subsumer = store.scan(discrete, state.signature, |node, inclusion, status| {
             if inclusion.subset {
@@ -72,6 +75,7 @@ impl<'a, E: Entry> Frontier<'a, E> {
             overtakes |= *status == Status::Visited;
             // A waiting node may be nearer to the start, and so on a shortest path.
             if !matches!(order, Order::Breadth) {
+                *lasting -= usize::from(*status == Status::Waiting);
                 *status = Status::Closed;
                 *local_bytes -= locals.remove(&node).map_or(0, |zone| size_of_val(&*zone));
             }
@@ -80,10 +84,12 @@ impl<'a, E: Entry> Frontier<'a, E> {
         if subsumer.is_none() {
             let node = store.add(discrete, state.packed, state.signature, Origin { parent, via: state.via });
             self.waiting.push(order, state.key, node, overtakes);
+            *lasting += 1;
             self.turns.extend_from_slice(state.turn);
             if !state.local.is_empty() {
-                *local_bytes += size_of_val(state.local);
-                locals.insert(node, state.local.into());
+                let zone = compact(state.local, state.signature.shape.1);
+                *local_bytes += size_of_val(&*zone);
+                locals.insert(node, zone);
             }
         }
         Ok(())

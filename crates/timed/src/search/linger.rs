@@ -4,7 +4,7 @@
 
 use super::{Stop, ZoneGraph};
 use crate::program::{Eval, Test};
-use crate::semantics::{Piece, disjoint};
+use crate::semantics::Piece;
 use crate::zone::{Constraint, Dbm, Entry};
 
 /// A delay, which may be 0, with what the clocks satisfy before it and after it.
@@ -35,7 +35,7 @@ impl<E: Entry> ZoneGraph<'_, E> {
             return Ok(());
         }
         let future = self.target.valuations();
-        let pieces = disjoint(self.machine.cases(keep, &future)?, &future);
+        let pieces = self.machine.partition(keep, &future)?;
         let mut reached: Vec<(usize, Dbm<E>, Vec<Wait>)> = Vec::new();
         for (index, piece) in pieces.iter().enumerate() {
             let waits = vec![Wait { from: piece.clone(), to: piece.clone() }];
@@ -46,6 +46,7 @@ impl<E: Entry> ZoneGraph<'_, E> {
         let mut next = 0;
         while let Some((here, zone, waits)) = reached.get(next).cloned() {
             next += 1;
+            self.context.budget.poll(0, 0)?;
             for (there, piece) in pieces.iter().enumerate().filter(|&(there, _)| there != here) {
                 // The border belongs to this piece or to the other.
                 let border = [&closed(&pieces[here], Constraint::is_upper)[..], piece].concat();

@@ -6,7 +6,7 @@ use super::ZoneGraph;
 use crate::independence::Timelines;
 use crate::program::Eval;
 use crate::semantics::Move;
-use crate::zone::{Chunk, Constraint, Dbm, Entry, Instant, Valuations};
+use crate::zone::{Constraint, Dbm, Entry, Instant, Valuations};
 
 pub(crate) struct LocalTime<'a, E> {
     pub timelines: &'a Timelines,
@@ -46,15 +46,15 @@ impl<'a, E: Entry> LocalTime<'a, E> {
     }
 
     /// Takes up the local zone of the source of `graph`. Without one, all timelines start from its ordinary zone.
-    pub fn resume(&mut self, graph: &mut ZoneGraph<'_, E>, zone: &[Chunk<E>]) -> Eval<()> {
-        if zone.is_empty() || !self.source.set_chunks(&graph.source.frame, zone, self.most) {
+    pub fn resume(&mut self, graph: &mut ZoneGraph<'_, E>, zone: &[E]) -> Eval<()> {
+        if zone.is_empty() || !self.source.expand(&graph.source.frame, zone, self.most) {
             self.source.anchor(&graph.source.zone, self.all.len());
         }
         graph.machine.settle(&mut graph.stay)?;
         self.may_delay = graph.stay.may_delay;
         self.invariants.clear();
         self.owners.clear();
-        for process in 0..graph.context.program.sites.len() {
+        for &process in &graph.context.program.constrained {
             graph.machine.invariant_of(process, &mut self.invariants)?;
             self.owners.resize(self.invariants.len(), self.timelines.of_cell(process) as u32);
         }

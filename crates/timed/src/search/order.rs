@@ -2,11 +2,8 @@
 //!
 //! A search that subsumes zones wastes work whenever it visits a small zone before a larger one arrives.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-use std::hash::BuildHasher;
-
-use rustc_hash::FxBuildHasher;
+use std::collections::{BTreeMap, VecDeque};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use super::{Guide, NodeId, ZoneGraph};
 use crate::program::ArcId;
@@ -51,7 +48,9 @@ impl Order {
 
 #[derive(Default)]
 pub(super) struct Waiting {
-    heap: BinaryHeap<Reverse<(i64, u32, NodeId)>>,
+    /// By key, the oldest first. None is empty.
+    queues: BTreeMap<i64, VecDeque<NodeId>>,
+    queued: usize,
     /// Nodes that go before all others, with their keys.
     promoted: Vec<(i64, NodeId)>,
 }
@@ -60,29 +59,39 @@ impl Waiting {
     /// `overtakes` says that the node subsumes one that has been visited.
     #[inline]
     pub fn push(&mut self, order: &Order, key: i64, node: NodeId, overtakes: bool) {
-        match order {
-            // Its successors will subsume the other's, which had better happen before those are visited.
-            Order::Progress if overtakes => self.promoted.push((key, node)),
-            Order::Towards(_, seed) if *seed > 0 => {
-                self.heap.push(Reverse((
-                    key,
-                    (FxBuildHasher.hash_one((seed, node.index())) >> 8) as u32,
-                    node,
-                )));
-            }
-            _ => self.heap.push(Reverse((key, 0, node))),
+        // Its successors will subsume the other's, which had better happen before those are visited.
+        if overtakes && matches!(order, Order::Progress) {
+            return self.promoted.push((key, node));
+        }
+        let queue = self.queues.entry(key).or_default();
+        queue.push_back(node);
+        self.queued += 1;
+        if let Order::Towards(_, seed @ 1..) = order {
+            let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one((seed, node));
+            queue.swap(queue.len() - 1, (hash % queue.len() as u64) as usize);
         }
     }
 
+    #[inline]
     pub fn pop(&mut self) -> Option<(i64, NodeId)> {
-        self.promoted.pop().or_else(|| self.heap.pop().map(|Reverse((key, _, node))| (key, node)))
+        self.promoted.pop().or_else(|| {
+            let mut least = self.queues.first_entry()?;
+            let next = (*least.key(), least.get_mut().pop_front()?);
+            if least.get().is_empty() {
+                least.remove();
+            }
+            self.queued -= 1;
+            Some(next)
+        })
     }
 
     pub fn is_empty(&self) -> bool {
-        self.promoted.is_empty() && self.heap.is_empty()
+        self.promoted.is_empty() && self.queues.is_empty()
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(self.heap.as_slice()) + size_of_val(&self.promoted[..])
+        2 * self.queued * size_of::<NodeId>()
+            + self.queues.len() * 2 * size_of::<VecDeque<NodeId>>()
+            + size_of_val(&self.promoted[..])
     }
 }

@@ -9,6 +9,8 @@ pub(crate) struct Purpose<'a> {
     pub queries: Vec<&'a Query>,
     /// Whether the discrete states are counted.
     pub counts: bool,
+    /// Whether every discrete state must be met, or one of its kind under symmetry.
+    pub exhaustive: bool,
 }
 
 impl Purpose<'_> {
@@ -20,7 +22,7 @@ impl Purpose<'_> {
     }
 
     pub(super) fn stubborn(&self, program: &Program<'_>) -> Option<Stubborn> {
-        if self.counts || !self.ends_in_states() {
+        if self.counts || self.exhaustive || !self.ends_in_states() {
             return None;
         }
         let (lowering, mut formulas) = (program.lowering(), Vec::new());

@@ -9,8 +9,9 @@ use super::frontier::Frontier;
 use super::store::Status;
 use super::{Context, NodeId, Order, Path, Purpose, Stop, ZoneGraph};
 use crate::abstraction::Abstraction;
+use crate::semantics::Machine;
 use crate::symmetry::{Sorter, Symmetry};
-use crate::zone::{Chunk, Entry};
+use crate::zone::Entry;
 
 /// Waiting nodes are taken in batches, for threads to share. The later in a search, the less the order suffers.
 const VISITS_PER_BATCHED_NODE: u64 = 16;
@@ -26,7 +27,7 @@ pub(crate) struct Search<'a, E> {
     frontier: Frontier<'a, E>,
     /// The node that `graph` rests on, with its key and its local zone.
     current: Option<(i64, NodeId)>,
-    local: Box<[Chunk<E>]>,
+    local: Box<[E]>,
     batch: Vec<(i64, NodeId)>,
     /// How many of the batch have had their turn.
     done: usize,
@@ -37,8 +38,7 @@ pub(crate) struct Search<'a, E> {
     /// With how many nodes the model is analysed for them, and whether that has been done for this purpose.
     analysis_due: usize,
     analysed: bool,
-    /// The first node since the last start, and the first in local time.
-    first_node: usize,
+    /// The first node in local time.
     first_local: usize,
 }
 
@@ -66,7 +66,6 @@ impl<'a, E: Entry> Search<'a, E> {
             purpose,
             analysis_due: context.on.patience.saturating_mul(1 + size / SIZE_PER_PATIENCE),
             analysed: false,
-            first_node: 0,
             first_local: usize::MAX,
         };
         search.restart()?;
@@ -144,8 +143,7 @@ impl<'a, E: Entry> Search<'a, E> {
         let (ZoneGraph { context, abstraction, .. }, strategy) = (&self.graph, &mut self.strategy);
         let (on, store, mut changed) = (context.on, &self.frontier.store, false);
         // Local time pays where a discrete state gets a zone for each order in which it is reached.
-        let is_fragmented =
-            2 * (store.len() - self.first_node) > 3 * store.discrete_states() || on.patience == 0;
+        let is_fragmented = 4 * self.frontier.lasting > 5 * store.discrete_states() || on.patience == 0;
         if on.local_time
             && strategy.timelines.is_none()
             && is_fragmented
@@ -175,11 +173,15 @@ impl<'a, E: Entry> Search<'a, E> {
 
     fn restart(&mut self) -> Result<(), Stop> {
         self.frontier.forget();
-        self.first_node = self.frontier.store.len();
-        self.graph.machine = crate::semantics::Machine::new(self.graph.context.program);
+        self.graph.machine = Machine::new(self.graph.context.program);
         self.explorer = Explorer::new(&self.graph, &self.strategy);
         let Self { graph, explorer, strategy, frontier, .. } = self;
         explorer.roots(graph, strategy, |state| frontier.offer(&strategy.order, None, state))
+    }
+
+    /// The nodes that have been stored.
+    pub fn stored(&self) -> u64 {
+        self.frontier.store.len() as u64
     }
 
     /// The key under which the last node waited.

@@ -50,21 +50,47 @@ pub(crate) fn complement(pieces: &[Piece], within: &dyn Valuations) -> Vec<Piece
     rest
 }
 
-/// The same valuations in pieces that do not overlap.
-pub(crate) fn disjoint(pieces: Vec<Piece>, within: &dyn Valuations) -> Vec<Piece> {
-    let mut result = Vec::new();
-    for (index, piece) in pieces.iter().enumerate() {
-        let mut parts = vec![piece.clone()];
-        pieces[..index].iter().for_each(|earlier| subtract(&mut parts, earlier, within));
-        result.append(&mut parts);
+fn few(pieces: Vec<Piece>) -> Eval<Vec<Piece>> {
+    if pieces.len() > MAX_PIECES {
+        return Err(Fault::unsupported(format!(
+            "a formula with more than {MAX_PIECES} cases for the clocks"
+        )));
     }
-    result
+    Ok(pieces)
 }
 
 impl Machine<'_> {
     /// Pieces, each meeting `within`, that together are where `test` holds in it. They may overlap.
     pub fn cases(&mut self, test: &Test, within: &dyn Valuations) -> Eval<Vec<Piece>> {
         self.refine(test, vec![Vec::new()], within)
+    }
+
+    /// Like [`Self::cases`], but no pieces overlap, so there are no more than the constraints can cut `within` into.
+    ///
+    /// This tries the negations of the constraints too.
+    pub fn partition(&mut self, test: &Test, within: &dyn Valuations) -> Eval<Vec<Piece>> {
+        self.split(test, Vec::new(), within)
+    }
+
+    fn split(&mut self, test: &Test, whole: Piece, within: &dyn Valuations) -> Eval<Vec<Piece>> {
+        let (mut found, mut rest) = (Vec::new(), vec![whole.clone()]);
+        let mut split_each = |part, pieces: &[Piece]| {
+            let parts = pieces.iter().map(|piece| self.split(part, piece.clone(), within));
+            few(parts.collect::<Eval<Vec<_>>>()?.concat())
+        };
+        match test {
+            Test::All(parts) => parts.iter().try_fold(rest, |pieces, part| split_each(part, &pieces)),
+            Test::Any(parts) => {
+                for part in parts {
+                    for case in split_each(part, &rest)? {
+                        subtract(&mut rest, &case[whole.len()..], within);
+                        found.push(case);
+                    }
+                }
+                Ok(if rest.is_empty() && found.len() > 1 { vec![whole] } else { found })
+            }
+            atom => self.refine(atom, rest, within),
+        }
     }
 
     fn refine(&mut self, test: &Test, mut pieces: Vec<Piece>, within: &dyn Valuations) -> Eval<Vec<Piece>> {
@@ -104,12 +130,7 @@ impl Machine<'_> {
                 }
             }
         }
-        if pieces.len() > MAX_PIECES {
-            return Err(Fault::unsupported(format!(
-                "a formula with more than {MAX_PIECES} cases for the clocks"
-            )));
-        }
-        Ok(pieces)
+        few(pieces)
     }
 
     /// Valuations at which a run that is to satisfy `keep` forever may stop taking transitions, and why.
@@ -127,7 +148,7 @@ impl Machine<'_> {
         };
         if !pieces.is_empty() {
             let future = Future { now: within, stay: &stay };
-            for violation in complement(&self.cases(keep, &future)?, &future) {
+            for violation in complement(&self.partition(keep, &future)?, &future) {
                 subtract(&mut pieces, &stay.leading_to(&violation), within);
             }
         }

@@ -5,7 +5,7 @@
 mod formula;
 mod moves;
 
-pub(crate) use formula::{Everywhere, Piece, complement, disjoint};
+pub(crate) use formula::{Everywhere, Piece, complement};
 pub(crate) use moves::{Move, Moves, likeness};
 
 use crate::model::{LocationId, Network, Urgency};
@@ -85,13 +85,12 @@ impl<'a> Machine<'a> {
         stay.invariant.clear();
         stay.rates.clear();
         stay.may_delay = true;
-        let processes = self.memory.program.sites.len();
         let mut offers_urgently = false;
-        for process in 0..processes {
+        for &process in &self.memory.program.constrained {
             let site = self.site(process);
             stay.may_delay &= site.urgency == Urgency::Normal;
             offers_urgently |= !site.urgent_sends.is_empty();
-            if !self.invariant_of(process, &mut stay.invariant)? {
+            if !self.invariant_at(process, site, &mut stay.invariant)? {
                 return Ok(false);
             }
             for (clock, rate) in &site.rates {
@@ -112,7 +111,11 @@ impl<'a> Machine<'a> {
     /// Appends the invariant of one process's location.
     #[inline(always)]
     pub fn invariant_of(&mut self, process: usize, out: &mut Vec<Constraint>) -> Eval<bool> {
-        let site = self.site(process);
+        self.invariant_at(process, self.site(process), out)
+    }
+
+    #[inline(always)]
+    fn invariant_at(&mut self, process: usize, site: &Site, out: &mut Vec<Constraint>) -> Eval<bool> {
         // Most have one constraint or none, for which a call to copy memory costs too much.
         site.fixed.iter().for_each(|&constraint| out.push(constraint));
         let Some(test) = &site.invariant else { return Ok(true) };

@@ -144,10 +144,9 @@ impl Machine<'_> {
         out.arcs.clear();
         out.guards.clear();
         let program = self.memory.program;
-        let processes = 0..program.sites.len();
         self.join.committed =
-            processes.clone().any(|process| self.site(process).urgency == Urgency::Committed);
-        for process in processes {
+            program.constrained.iter().any(|&process| self.site(process).urgency == Urgency::Committed);
+        for process in 0..program.sites.len() {
             let site = self.site(process);
             if !site.internal.is_empty() && (!self.join.committed || site.urgency == Urgency::Committed) {
                 self.join.clear();

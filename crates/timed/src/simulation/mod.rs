@@ -157,7 +157,7 @@ impl<'a> Simulation<'a> {
     pub(crate) fn keeps(&mut self, keep: &Test, delay: Time) -> Eval<bool> {
         let stretch =
             Stretch { clocks: &self.clocks, rates: &self.stay.rates, delays: Window::up_to(Some(delay)) };
-        Ok(complement(&self.machine.cases(keep, &stretch)?, &stretch).is_empty())
+        Ok(complement(&self.machine.partition(keep, &stretch)?, &stretch).is_empty())
     }
 
     /// How a run on which `keep` is to hold forever may end here.

@@ -15,6 +15,8 @@ pub(crate) struct Sorter {
     order: Vec<u16>,
     turn: Vec<u16>,
     values: Vec<(usize, i32)>,
+    /// By instance, whether to swap it with the one before would leave the state as it is.
+    echoes: Vec<bool>,
 }
 
 impl Sorter {
@@ -28,7 +30,7 @@ impl Sorter {
         &self.order
     }
 
-    fn sort_discrete(&mut self, symmetry: &Symmetry, cells: &[i32]) {
+    fn fill_keys(&mut self, symmetry: &Symmetry, cells: &[i32]) {
         self.width = 1 + symmetry.own_cells.iter().map(Vec::len).max().unwrap_or(0);
         self.keys.clear();
         self.keys.resize(symmetry.instances() * self.width, i32::MAX);
@@ -46,6 +48,10 @@ impl Sorter {
                 self.keys[instance * self.width] = position as i32;
             }
         }
+    }
+
+    fn sort_discrete(&mut self, symmetry: &Symmetry, cells: &[i32]) {
+        self.fill_keys(symmetry, cells);
         self.order.clear();
         self.order.extend(0..symmetry.instances() as u16);
         let key = |&instance: &u16| &self.keys[usize::from(instance) * self.width..][..self.width];
@@ -80,6 +86,35 @@ impl Sorter {
         self.turn.resize(self.order.len(), 0);
         self.order.iter().zip(0..).for_each(|(&instance, place)| self.turn[usize::from(instance)] = place);
         !self.order.is_sorted()
+    }
+
+    /// Looks for instances that nothing in a state tells apart. The symmetry is exact.
+    pub fn find_echoes<E: Entry>(
+        &mut self,
+        symmetry: &Symmetry,
+        cells: &[i32],
+        zone: &Dbm<E>,
+        frame: &Frame<E>,
+    ) {
+        self.fill_keys(symmetry, cells);
+        let key = |instance: usize| &self.keys[instance * self.width..][..self.width];
+        self.echoes.clear();
+        for family in &symmetry.families {
+            self.echoes.push(false);
+            self.echoes.extend(family.clone().skip(1).map(|at| {
+                key(at - 1) == key(at)
+                    && zone.survives_swap(frame, &symmetry.own_clocks[at - 1], &symmetry.own_clocks[at])
+            }));
+        }
+    }
+
+    /// Whether a move of these processes only repeats one that earlier instances can make.
+    #[inline]
+    pub fn is_echo(&self, symmetry: &Symmetry, processes: impl Iterator<Item = usize> + Clone) -> bool {
+        let instances = processes.filter_map(|process| Some(symmetry.coordinates[process].first()?.instance));
+        instances
+            .clone()
+            .any(|instance| self.echoes[instance] && !instances.clone().any(|other| other + 1 == instance))
     }
 
     /// Applies the turn to the variables and locations.

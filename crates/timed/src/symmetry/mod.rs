@@ -70,7 +70,7 @@ pub(crate) struct Symmetry {
     own_clocks: Vec<Vec<Clock>>,
     /// The cells of the state that belong to no instance and can name one.
     pointers: Vec<usize>,
-    /// Whether states with the same discrete part up to a turn always get the same representative for it.
+    /// No cell belongs to two instances, and no instance names one. Then sorting tells all that is to be told.
     pub is_exact: bool,
     edges: Edges,
 }
@@ -250,7 +250,7 @@ impl Symmetry {
             match self.coordinates[cell][..] {
                 [] => self.pointers.extend(Some(cell).filter(|_| in_key && self.holds[cell].is_some())),
                 [Coordinate { offsets, instance }] => {
-                    self.is_exact &= !in_key || self.holds[cell].is_none();
+                    self.is_exact &= self.holds[cell].is_none();
                     let family = self.families.iter().find(|family| family.start == instance);
                     for twin in family.cloned().into_iter().flatten() {
                         let cell = cell
@@ -262,7 +262,7 @@ impl Symmetry {
                         }
                     }
                 }
-                _ => self.is_exact &= !in_key,
+                _ => self.is_exact = false,
             }
         }
     }

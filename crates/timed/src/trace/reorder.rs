@@ -4,6 +4,7 @@ use super::instants::Instants;
 use crate::abstraction::Abstraction;
 use crate::program::Test;
 use crate::search::{Context, LocalTime, Path, Stop, ZoneGraph};
+use crate::zone::compact;
 
 /// The same moves as a path in ordinary time to `goal`. There is none only if the engine has a flaw.
 pub(super) fn reorder(
@@ -14,7 +15,7 @@ pub(super) fn reorder(
 ) -> Result<Option<Path>, Stop> {
     let Some(timelines) = context.timelines() else { return Ok(None) };
     let mut graph = ZoneGraph::<i64>::new(context, abstraction);
-    let (mut time, mut zone) = (LocalTime::new(timelines, &graph), Vec::new());
+    let (mut time, mut zone) = (LocalTime::new(timelines, &graph), Box::default());
     if !(graph.machine.start(path.start) && graph.begin()? && graph.elapse()?) {
         return Ok(None);
     }
@@ -30,7 +31,7 @@ pub(super) fn reorder(
         if !time.take(&mut graph, step)? {
             return Ok(None);
         }
-        zone = time.target.as_chunks().to_vec();
+        zone = compact(time.target.as_chunks(), graph.target.frame.column_count());
         instants.now += usize::from(time.may_delay);
         for &line in &time.touched {
             instants.not_before(std::mem::replace(&mut last[line as usize], instants.now));

@@ -118,6 +118,33 @@ pub(crate) trait Valuations {
     fn admits(&self, constraints: &[Constraint]) -> bool;
 }
 
+/// All valuations that satisfy some constraints.
+pub(crate) struct Polyhedron<'a>(pub &'a [Constraint]);
+
+impl Valuations for Polyhedron<'_> {
+    /// Bellman and Ford's search for a negative cycle.
+    fn admits(&self, constraints: &[Constraint]) -> bool {
+        let all = || self.0.iter().chain(constraints);
+        // The least value of each clock, as a whole number and a count of infinitesimals.
+        let mut least = vec![(0, 0); all().map(|c| c.left.max(c.right).index() + 1).max().unwrap_or(1)];
+        for _ in 0..=least.len().min(all().count()) {
+            let mut changed = false;
+            for constraint in all() {
+                let (whole, small) = least[constraint.left.index()];
+                let needed =
+                    (whole - constraint.bound.value(), small + i64::from(constraint.bound.is_strict()));
+                if needed > least[constraint.right.index()] {
+                    (least[constraint.right.index()], changed) = (needed, true);
+                }
+            }
+            if !changed || least[0] != (0, 0) {
+                return !changed;
+            }
+        }
+        false
+    }
+}
+
 /// The valuations from which some delay leads into `constraints`.
 pub(crate) fn past(constraints: &[Constraint]) -> Vec<Constraint> {
     let mut result: Vec<_> = constraints.iter().copied().filter(|c| !c.is_lower()).collect();

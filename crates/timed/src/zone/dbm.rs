@@ -207,6 +207,19 @@ impl<E: Entry> Dbm<E> {
         }
     }
 
+    /// Whether the zone stays the same if each of `these` changes places with its match among `those`.
+    pub fn survives_swap(&self, frame: &Frame<E>, these: &[Clock], those: &[Clock]) -> bool {
+        let pairs = || these.iter().zip(those).flat_map(|(&a, &b)| [(a, b), (b, a)]);
+        let image = |clock: Clock| pairs().find(|pair| pair.0 == clock).map_or(clock, |pair| pair.1);
+        let entry = |left, right| {
+            frame.rows.find(left).zip(frame.columns.find(right)).map(|(row, column)| self.at(row, column))
+        };
+        these.iter().zip(those).all(|(&this, &that)| {
+            frame.columns.clocks().iter().all(|&other| entry(this, other) == entry(that, image(other)))
+                && frame.rows.clocks().iter().all(|&other| entry(other, this) == entry(image(other), that))
+        })
+    }
+
     /// Adds `offset` to a clock.
     fn shift(&mut self, frame: &Frame<E>, clock: Clock, offset: i64) {
         let add = |entry: &mut E, value| *entry = entry.plus(E::narrow(Bound::new(value, false).0));

@@ -5,7 +5,7 @@
 //! such an instant be late, so it needs no column. The next transition happens at a new instant, which is ordered
 //! only with the timelines that it touches. One local zone so stands for all orders of transitions that commute.
 
-use super::kernels::{vectorised, zip};
+use super::kernels::{vectorised, window, zip};
 use super::{Chunk, Constraint, Dbm, Entry, Frame, LANES};
 
 /// What is asked of the instant that becomes clock 0.
@@ -32,25 +32,21 @@ impl<E: Entry> Dbm<E> {
         &self.chunks[..self.rows * self.width]
     }
 
-    /// Becomes the zone that [`Self::as_chunks`] gave. Returns whether no finite entry is beyond `most`.
-    pub fn set_chunks(&mut self, frame: &Frame<E>, chunks: &[Chunk<E>], most: E) -> bool {
-        self.fit(frame);
-        let (width, columns) = (self.width, frame.columns.clocks().len());
-        self.reshape(chunks.len() / width, width);
-        self.chunks[..chunks.len()].copy_from_slice(chunks);
+    /// Becomes the zone that [`compact`] gave. Returns whether no finite entry is beyond `most`.
+    pub fn expand(&mut self, frame: &Frame<E>, entries: &[E], most: E) -> bool {
+        let columns = frame.columns.clocks().len();
+        let (rows, width) = ((entries.len() - LANES) / columns, columns.div_ceil(LANES));
+        self.reshape(rows, width);
+        for (row, chunks) in self.chunks.chunks_exact_mut(width).take(rows).enumerate() {
+            chunks
+                .iter_mut()
+                .enumerate()
+                .for_each(|(k, chunk)| *chunk = window(entries, row * columns + k * LANES));
+        }
         let least = E::narrow(-most.into());
-        let fits = |&entry: &E| (least <= entry) & ((entry <= most) | (entry == E::INFINITY));
-        vectorised!(
-            self.level,
-            width,
-            (0..width).all(|k| {
-                let mut all = [true; LANES];
-                for row in chunks.chunks_exact(width) {
-                    (0..LANES).for_each(|lane| all[lane] &= fits(&row[k][lane]));
-                }
-                !all[..LANES.min(columns - k * LANES)].contains(&false)
-            })
-        )
+        entries
+            .iter()
+            .fold(true, |all, &entry| all & (least <= entry) & ((entry <= most) | (entry == E::INFINITY)))
     }
 
     /// Becomes `local` as a transition at `instant` leaves it. Returns whether there is such an instant.
@@ -117,6 +113,20 @@ impl<E: Entry> Dbm<E> {
             true
         })
     }
+}
+
+/// The entries of [`Dbm::as_chunks`] without the lanes past the last column, and then a chunk of zeros.
+pub(crate) fn compact<E: Entry>(chunks: &[Chunk<E>], columns: usize) -> Box<[E]> {
+    let width = columns.div_ceil(LANES);
+    let length = chunks.len() / width * columns;
+    let mut entries = vec![E::default(); length + LANES];
+    for (row, chunks) in chunks.chunks_exact(width).enumerate() {
+        for (k, chunk) in chunks.iter().enumerate() {
+            entries[row * columns + k * LANES..][..LANES].copy_from_slice(chunk);
+        }
+    }
+    entries[length..].fill(E::default());
+    entries.into()
 }
 
 /// The shortest way from a row to the instant.

@@ -8,9 +8,9 @@ mod kernels;
 mod local;
 mod signature;
 
-pub(crate) use constraint::{Bound, Clock, Constraint, Reset, Valuations, past, subtract};
+pub(crate) use constraint::{Bound, Clock, Constraint, Polyhedron, Reset, Valuations, past, subtract};
 pub(crate) use dbm::{Dbm, Restricted};
 pub(crate) use entry::{Chunk, Entry, LANES};
 pub(crate) use frame::{ClockLimit, Frame};
-pub(crate) use local::Instant;
+pub(crate) use local::{Instant, compact};
 pub(crate) use signature::{Inclusion, Signature, Signed, compare};

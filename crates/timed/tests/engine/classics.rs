@@ -59,6 +59,11 @@ fn symmetry_decides_fischers_protocol_for_twenty() {
 }
 
 #[test]
+fn deadlock_is_ruled_out_without_the_fine_zone_graph() {
+    assert_eq!(check(&fischer(20, 2).0, Some(Formula::Deadlock)).answers[0].verdict, Verdict::Violated);
+}
+
+#[test]
 fn a_count_under_symmetry_is_that_of_all_states() {
     let report = check(&fischer(9, 2).0, None);
     assert_eq!(report.discrete_states(), Some(81_035));

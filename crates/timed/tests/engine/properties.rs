@@ -29,13 +29,18 @@ fn configurations(case: usize) -> [Optimisations; 5] {
         |on| on.vector_instructions = false,
         |on| on.ranking = false,
         |on| on.batches_after = None,
-        |on| on.probe_after = Some(1),
     ];
     let mut changed = eager;
-    changes[case % changes.len()](&mut changed);
+    changes[case / 4 % changes.len()](&mut changed);
     let [local_time, symmetry, partial_order] = [0, 1, 2].map(|turn| case / 4 % 3 == turn);
     let alone = Optimisations { local_time, symmetry, partial_order, ..eager };
-    [Optimisations::default(), eager, Optimisations { patience: 1 + case % 7, ..eager }, changed, alone]
+    [
+        Optimisations::default(),
+        eager,
+        Optimisations { patience: 1 + case % 7, probe_after: Some(1 + case as u64 % 2), ..eager },
+        changed,
+        alone,
+    ]
 }
 
 /// A toy with its oracle.

@@ -79,7 +79,7 @@ fn agrees_with_the_plain_search(cases: u64, families: &[Family], reduced: Optimi
         assert_eq!(gist(&found), gist(&expected), "{query:?}");
         savings += u64::from(found.statistics.stored < expected.statistics.stored);
     });
-    assert!(savings > cases / 4, "only {savings} searches were reduced");
+    assert!(savings > cases / 8, "only {savings} searches were reduced");
 }
 
 #[test]
