@@ -3,7 +3,7 @@
 // The tests' shorthand for models, of which this needs a part.
 #[allow(dead_code)]
 #[path = "../../tests/bpmn/sketch.rs"]
-mod sketch;
+pub mod sketch;
 
 use std::path::Path;
 use std::process::Command;

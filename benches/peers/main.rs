@@ -1,8 +1,9 @@
 //! Times flowproof beside the peers that are on PATH.
 //!
-//! `cargo bench --bench peers -- [nets|timed|bpmn|logs]... [--shared DIR]`
+//! `cargo bench --bench peers -- [nets|timed|bpmn|flow|logs]... [--shared DIR]`
 
 mod bpmn;
+mod flow;
 mod logs;
 mod measure;
 mod nets;
@@ -35,6 +36,8 @@ enum Suite {
     Bpmn,
     /// Event logs, beside pm4py
     Logs,
+    /// Isolation and data flow
+    Flow,
 }
 
 fn main() {
@@ -57,6 +60,7 @@ fn main() {
             Suite::Timed => timed::run(&shared),
             Suite::Bpmn => bpmn::run(&shared),
             Suite::Logs => logs::run(),
+            Suite::Flow => flow::run(),
         }
     }
 }
