@@ -97,6 +97,21 @@ fn messages_carry_what_their_sender_reads() {
 }
 
 #[test]
+fn signals_and_errors_carry_what_their_thrower_reads() {
+    let policy = |thrower: &str, catcher: &str| {
+        format!(
+            "[data]\nx = 'high'\ny = 'low'\n[clearances]\nInsider = 'high'\n[performers]\nInsider = ['{thrower}', '{catcher}']\n\
+             [access]\n{thrower} = {{ reads = 'x' }}\n{catcher} = {{ writes = 'y' }}"
+        )
+    };
+    let signal = "start > and > throw:signal=go > catch2:timer > end  and > catch:signal=go > end2";
+    assert_eq!(findings(signal, &policy("throw", "catch")), ["write-down Insider x>throw>catch>y"]);
+    assert!(findings(signal, &policy("throw", "catch2")).is_empty());
+    let error = "start > sub { start2 > end2:error=e } > end  on:to=sub:error=e > end3";
+    assert_eq!(findings(error, &policy("end2", "on")), ["write-down Insider x>end2>on>y"]);
+}
+
+#[test]
 fn readers_order_the_items_as_levels_do() {
     let policy = "[performers]\nHR = 'A'\nClerk = 'B'\n[access]\nA = { reads = 'x', writes = 'y' }\n[readers]\nx = 'HR'\n";
     assert_eq!(

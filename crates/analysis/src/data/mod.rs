@@ -6,6 +6,7 @@ mod bound;
 mod control;
 mod decisions;
 mod duties;
+mod extract;
 mod graph;
 mod leaks;
 mod order;
