@@ -106,7 +106,7 @@ fn signals_and_errors_carry_what_their_thrower_reads() {
     };
     let signal = "start > and > throw:signal=go > catch2:timer > end  and > catch:signal=go > end2";
     assert_eq!(findings(signal, &policy("throw", "catch")), ["write-down Insider x>throw>catch>y"]);
-    assert!(findings(signal, &policy("throw", "catch2")).is_empty());
+    assert_eq!(findings(signal, &policy("throw", "catch2")), ["read-up of_pool x>throw>catch"]);
     let error = "start > sub { start2 > end2:error=e } > end  on:to=sub:error=e > end3";
     assert_eq!(findings(error, &policy("end2", "on")), ["write-down Insider x>end2>on>y"]);
 }

@@ -37,13 +37,14 @@ impl<'p, 'a> Leaks<'p, 'a> {
         Self { workflow, policy, propagation, performers: workflow.performers(), views, write_downs: 0 }
     }
 
-    /// Follows each item that has a level or readers.
+    /// Follows each item that has readers, or a level above the lowest.
     pub fn check_items(&mut self, check: &mut Check) -> Result<(), GaveUp> {
         let Self { workflow, policy, propagation, .. } = *self;
         let data = &policy.data;
         let names_parties = !data.clearances.is_empty() || !data.readers.is_empty();
         let (mut unattributed, mut is_cut) = (Vec::new(), false);
-        for &item in data.levels.keys().chain(data.readers.keys()).collect::<BTreeSet<_>>() {
+        let above_lowest = data.levels.keys().filter(|&item| data.levels[item] != policy.lattice.bottom());
+        for &item in above_lowest.chain(data.readers.keys()).collect::<BTreeSet<_>>() {
             let mut spread = propagation.spread(Source::Item(item))?;
             for (&party, view) in &self.views {
                 if data.may_learn(workflow, &policy.lattice, party, item) {
