@@ -59,3 +59,48 @@ fn a_guard_passes_on_what_it_reads() {
         ["read-up"]
     );
 }
+
+#[test]
+fn an_observer_infers_a_secret_from_the_messages_that_it_gets() {
+    let policy = "[[secret]]\ntask = 'probe'\nfrom = ['C']";
+    let (probe, tell) = (message("probe"), interaction("tell", "BC", &[]));
+    assert!(
+        rules(&run("check", &[&choice(&[&sequence(&[&probe, &tell]), &message("skip")])], policy))
+            .contains(&"secret")
+    );
+    assert_eq!(run("check", &[&choice(&[&probe, &message("skip")]), &tell], policy)["verdict"], "pass");
+}
+
+#[test]
+fn a_time_out_bounds_a_deadline() {
+    let inside =
+        [&limited("ask", "AB", "PT2H"), &message("thank"), &handlers(&[&unit("", &[&message("sorry")])])];
+    let policy = "[durations]\nask = '10m..'\nthank = '1m'\nsorry = '30m'\n[[deadline]]\nwithin = '2h'";
+    let report = run("check", &inside.map(String::as_str), policy);
+    assert_eq!(rules(&report), ["deadline"]);
+    assert_eq!(
+        (&report["deadlines"][0]["best"], &report["deadlines"][0]["worst"]),
+        (&json!(660), &json!(9000))
+    );
+}
+
+#[test]
+fn deadlines_count_races_limits_and_every_copy_of_a_task() {
+    let span = |inside: &[&str], durations: &str| {
+        let report = run("check", inside, &format!("[durations]\n{durations}\n[[deadline]]\nwithin = '9d'"));
+        assert_eq!(report["verdict"], "pass", "{report}");
+        ["best", "worst"].map(|key| report["deadlines"][0][key].as_u64().unwrap() / 60)
+    };
+    let remind = unit(r#"guard="cdl:hasDurationPassed('PT1H')" block="true""#, &[&message("remind")]);
+    assert_eq!(span(&[&choice(&[&remind, &message("pay")])], "pay = '5m..'\nremind = '1m'"), [5, 61]);
+    let both = parallel(&[&message("a"), &message("b")]);
+    let offer = perform("Offer", r#"complete="cdl:hasDurationPassed('PT30M')""#, &[&both]);
+    assert_eq!(span(&[&offer], "a = '10m..20m'\nb = '1m..1d'"), [10, 30]);
+    let part = tag("choreography", r#"name="Part""#, &[&message("a")]);
+    assert_eq!(span(&[&part, &r#"<perform choreographyName="Part"/>"#.repeat(2)], "a = '1m..2m'"), [2, 4]);
+    // A value that changes meanwhile does not make a message start anew.
+    let change = sequence(&[&message("first"), &assign("A", "x", "1")]);
+    let test = unit(&format!(r#"guard="{} = 1""#, at("B", "x")), &[]);
+    let inside = [&assign("A", "x", "0"), &parallel(&[&sending("a", "AB", "x"), &change]), &test];
+    assert_eq!(span(&inside.map(String::as_str), "a = '10m'\nfirst = '5m'"), [10, 10]);
+}

@@ -209,15 +209,24 @@ impl Translator<'_> {
     }
 
     /// An event that starts an instance has a transition for each slot, and one clock for them all.
+    /// So has a step with a transition for each value of a variable, which may change while it runs.
     fn ring(&mut self) {
-        let (net, diagram) = (&self.workflow.net, &self.workflow.diagram);
+        let (workflow, net, diagram) = (self.workflow, &self.workflow.net, &self.workflow.diagram);
+        let is_value = |place| workflow.place_element(place).kind == ElementKind::DataObject;
         let mut bells = HashMap::new();
         for t in net.transitions() {
-            if self.paces[t].kind != Kind::Wait || !self.is_paced(t) {
+            let has_slots = self.paces[t].kind == Kind::Wait && self.is_paced(t);
+            // A task that acquires a resource must claim it first.
+            let acquires = self.net.steps[own(t)].tests.len() > net.inputs(t).len() + net.inhibitors(t).len();
+            let has_values = self.paces[t].kind != Kind::Instant
+                && !acquires
+                && net.inputs(t).iter().any(|arc| is_value(arc.place));
+            if !has_slots && !has_values {
                 continue;
             }
-            let needs =
-                Vec::from_iter(net.inputs(t).iter().copied().filter(|it| !diagram.only_paces(t, it.place)));
+            self.paces[t].kind = Kind::Wait;
+            let is_needed = |arc: &Arc| !diagram.only_paces(t, arc.place) && !is_value(arc.place);
+            let needs = Vec::from_iter(net.inputs(t).iter().copied().filter(is_needed));
             let rung = *bells.entry((subject(self.workflow, t), needs.clone())).or_insert_with(|| {
                 let rung = self.place(format!("{} due", self.label(t)), 0);
                 let tests =

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use flowproof_model::{Element, ElementId, Schedule, TaskId};
-use flowproof_net::{IdVec, id_type};
+use flowproof_net::{Id, IdVec, id_type};
 
 use super::term::Term;
 
@@ -17,7 +17,7 @@ id_type!(pub TimerId);
 
 #[derive(Default)]
 pub struct Choreography {
-    /// The first is the root choreography.
+    /// The first is the root choreography, and the second [`Self::bookkeeping`].
     pub elements: IdVec<ElementId, Element>,
     pub nouns: Vec<&'static str>,
     pub participants: IdVec<ParticipantId, ElementId>,
@@ -232,6 +232,11 @@ pub struct Scope {
 impl Choreography {
     pub fn participant_of(&self, role: RoleId) -> ParticipantId {
         self.roles[role].participant
+    }
+
+    /// Stands for the variables that the file does not declare: those of exceptions, finalizers and timers.
+    pub fn bookkeeping(&self) -> ElementId {
+        ElementId::from_index(1)
     }
 
     pub fn label(&self, element: ElementId) -> &str {

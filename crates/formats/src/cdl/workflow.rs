@@ -149,7 +149,7 @@ impl<'c> Translator<'c> {
     /// A place for each value of `cell`, of which one is marked.
     fn values(&mut self, cell: CellId) -> &[PlaceId] {
         self.values.entry(cell).or_insert_with(|| {
-            let (world, element) = (self.net.world(), self.store.element_of(cell));
+            let (world, element) = (self.net.world(), self.store.variable_of(cell));
             let places: Vec<_> = self.store.cells[cell]
                 .values
                 .iter()

@@ -43,7 +43,7 @@ impl<'c> Data<'c> {
         }
         let code = |value: &Value| if let Value::Int(number) = value { *number } else { codes[value].1 };
         let mut variables = IdVec::new();
-        for (id, cell) in store.cells.entries() {
+        for cell in store.cells.iter() {
             let name = match &cell.holds {
                 Content::Slot(slot) => {
                     let holder = slot.at.map_or("", |at| tree.label(tree.participants[at]));
@@ -52,7 +52,7 @@ impl<'c> Data<'c> {
                         tree.variables[slot.variable].name, slot.part.name, slot.part.path
                     )
                 }
-                Content::Completion(_) => format!("{} reached", tree.label(store.element_of(id))),
+                Content::Completion(event) => format!("{} reached", tree.label(*event)),
             };
             let all = cell.values.iter().map(code);
             let ty = Type::Int(all.clone().min().unwrap_or(0), all.max().unwrap_or(0));

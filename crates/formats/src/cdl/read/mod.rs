@@ -61,6 +61,7 @@ pub fn choreography(root: Node<'_>) -> Result<Choreography> {
     let definition = package::root_choreography(root)?;
     let mut out = Choreography::default();
     out.add(element(definition, name_of(definition), ElementKind::Process), "choreography");
+    out.add(element(definition, format!("{}.state", name_of(definition)), ElementKind::DataObject), "state");
     let mut reader = Reader {
         package: Package::read(root, &mut out)?,
         out,

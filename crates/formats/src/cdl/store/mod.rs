@@ -4,7 +4,7 @@ mod cases;
 mod evaluate;
 
 use flowproof_model::ElementId;
-use flowproof_net::{Id, IdVec, id_type};
+use flowproof_net::{IdVec, id_type};
 use hashbrown::{HashMap, HashSet};
 
 pub use self::cases::{Case, MAX_CASES, conjoin};
@@ -221,12 +221,13 @@ impl<'c> Store<'c> {
         }
     }
 
-    /// The variable or the event that `cell` is for, or else the root choreography.
-    pub fn element_of(&self, cell: CellId) -> ElementId {
-        match &self.cells[cell].holds {
-            Content::Slot(slot) => self.tree.variables[slot.variable].element.unwrap_or(Id::from_index(0)),
-            Content::Completion(event) => *event,
-        }
+    /// The variable that `cell` is for.
+    pub fn variable_of(&self, cell: CellId) -> ElementId {
+        let declared = match &self.cells[cell].holds {
+            Content::Slot(slot) => self.tree.variables[slot.variable].element,
+            Content::Completion(_) => None,
+        };
+        declared.unwrap_or(self.tree.bookkeeping())
     }
 }
 
