@@ -27,6 +27,7 @@ mod input;
 mod log;
 mod process;
 pub mod report;
+pub mod rules;
 pub mod timed;
 
 pub use error::Error;

@@ -40,7 +40,10 @@ pub fn run(args: &Args) -> Result<Status, Error> {
             .starter_policy(&Budget::start(PROPOSING)),
     )?;
     if let Some(path) = path {
-        tell(&format!("Wrote {}. Label some tasks in it, then run `flowproof check`.\n", path.display()));
+        tell(&format!(
+            "Wrote {}. Switch on some of its entries, then run `flowproof check`.\n",
+            path.display()
+        ));
     }
     Ok(Status::Holds)
 }

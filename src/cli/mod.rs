@@ -6,9 +6,11 @@ mod batch;
 mod check;
 mod convert;
 mod disclosure;
+mod example;
 mod init;
 mod inputs;
 mod log_options;
+mod manual;
 mod options;
 mod output;
 mod processes;
@@ -16,7 +18,7 @@ mod progress;
 mod status;
 mod verify;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use status::Status;
 
@@ -44,6 +46,14 @@ enum Command {
     Convert(convert::Args),
     /// Write a commented starter policy that lists the model's own names
     Init(init::Args),
+    /// List the bundled examples, or write one out
+    Example(example::Args),
+    /// What a rule means, what causes it and how to repair it
+    Explain(manual::Explain),
+    /// Print the JSON Schema of the policy file
+    Schema,
+    /// Print a script that completes commands and flags in a shell
+    Completions(manual::Completions),
 }
 
 /// Runs the command that the program's arguments name.
@@ -56,6 +66,10 @@ pub fn run() -> Status {
         Command::Audit(args) => audit::run(&args),
         Command::Convert(args) => convert::run(&args),
         Command::Init(args) => init::run(&args),
+        Command::Example(args) => example::run(&args),
+        Command::Explain(args) => manual::explain(&args),
+        Command::Schema => manual::schema(),
+        Command::Completions(args) => manual::completions(&args, Cli::command()),
     };
     result.unwrap_or_else(|error| {
         output::tell(&error.render());
