@@ -45,7 +45,7 @@ fn every_example_can_be_written_out_and_tried() {
     let (folder, commands) = with_examples();
     for file in files("examples", "") {
         let name = file.strip_prefix(env!("CARGO_MANIFEST_DIR")).unwrap().to_str().unwrap();
-        assert_eq!(std::fs::read(folder.path(name)).ok(), std::fs::read(&file).ok(), "{name}");
+        assert!(std::fs::read(folder.path(name)).ok() == std::fs::read(&file).ok(), "{name}");
     }
     commands.iter().for_each(|command| assert!(folder.run(command).code <= 1, "{command}"));
     folder.write("examples/insurance.pnml", "mine");
@@ -138,7 +138,7 @@ fn the_schema_has_the_keys_that_the_parser_takes() {
     let schema = flowproof(["schema"]).json();
     let is_known = |policy: String| {
         let error = flowproof::PolicySource::parse("p.toml", policy.as_bytes()).err();
-        error.is_none_or(|error| !error.to_string().contains("unknown"))
+        error.is_none_or(|error| !error.to_string().contains("has no key"))
     };
     assert!(!is_known("surprise = 1".into()) && !is_known("[[wall]]\nsurprise = 1".into()));
     for (section, value) in schema["properties"].as_object().unwrap() {

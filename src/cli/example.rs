@@ -22,6 +22,8 @@ const EXAMPLES: &[(&str, &str, &str, &str)] = &[
         "check",
         "flow/payroll.bpmn",
     ),
+    ("order", "A deadline that a timer makes the process miss", "check", "order/order.bpmn"),
+    ("bpel", "Processes in WS-BPEL", "check", "bpel/loan.bpel"),
     ("airline", "A WS-CDL choreography with timed properties", "verify", "airline/airline.cdl"),
     ("timed", "Timed automata for UPPAAL and TChecker", "verify", "timed/gate.xml"),
     ("logs", "What leaked in the cases of an event log", "audit", "logs/claims.csv"),

@@ -1,7 +1,7 @@
 //! The answer of `disclosure`.
 
-use flowproof_analysis::names::distinct;
-use flowproof_model::{Channel, Conclusion, ElementId, PartyId};
+use flowproof_analysis::names::{distinct, mention};
+use flowproof_model::{Channel, Conclusion, ElementId, ElementKind, PartyId};
 use serde::Serialize;
 
 use super::page::{Page, count};
@@ -169,7 +169,18 @@ pub fn disclosure_text(process: &Process, disclosure: &Disclosure) -> String {
             page.line(1, &format!("({}) \"{}\" can tell", at + 1, label(party)));
         }
         for (channel, reason) in distinct(shown.iter().map(|it| (it.channel, &it.reason))) {
-            for Insight { fact, conclusion, .. } in shown.iter().filter(|it| it.reason == *reason) {
+            let (mut tasks, mut others): (Vec<&Insight>, Vec<_>) =
+                shown.iter().filter(|it| it.reason == *reason).partition(|it| {
+                    it.conclusion == Some(Conclusion::Proves)
+                        && workflow.elements[it.about].kind == ElementKind::Task
+                });
+            if tasks.len() > 1 {
+                let names = tasks.iter().map(|it| format!("{},", mention(workflow, it.about)));
+                page.list(2, "that these take place:", "", names);
+            } else {
+                others.splice(..0, tasks.pop());
+            }
+            for Insight { fact, conclusion, .. } in others {
                 page.line(2, &format!("{}{fact},", if conclusion.is_some() { "that " } else { "" }));
             }
             page.line(3, &format!("since {reason} ({}).", channel.name()));

@@ -10,6 +10,7 @@ mod messages;
 mod policies;
 mod random;
 mod runs;
+mod time;
 
 use flowproof::{Error, PolicySource, Process};
 use flowproof_analysis::{Aspect, Check};

@@ -239,9 +239,7 @@ fn disclosure_needs_no_policy_and_init_proposes_from_it() {
     };
     assert_eq!((table.code, &table.json()["rows"][0]["element"]), (0, &json!("H")));
     assert_eq!(status(0), ["learns", "own", "learns", "nothing"]);
-    assert!(
-        folder.run("disclosure m.bpmn").words().contains("\"H\" takes place, since it sees \"K\" only then")
-    );
+    assert!(folder.run("disclosure m.bpmn").words().contains("is taken, since it sees \"K\" only then"));
 
     assert_eq!(folder.run("init m.bpmn").code, 0);
     assert_eq!(folder.run("check m.bpmn").code, 0);

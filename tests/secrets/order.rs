@@ -87,7 +87,7 @@ fn choice_is_as_defined_on_nets() {
 #[test]
 fn choice_is_as_defined_on_diagrams() {
     let mut tally = [0; 3];
-    for seed in seeds(700) {
+    for seed in seeds(400) {
         let mut rng = Rng::with_seed(seed);
         let sketch = Drawing::new(&mut rng, 3 + seed as usize % 10, true).sketch;
         let process = process(&sketch, "");

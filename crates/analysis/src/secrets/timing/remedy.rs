@@ -107,6 +107,7 @@ fn hold(
         tempo: Default::default(),
     });
     padded.net = net_of(&initial, arcs);
+    padded.diagram.always_ends = false;
     policy.timing.durations.push((element, Interval::exactly(delay)));
     (padded, policy)
 }
