@@ -26,7 +26,7 @@ pub struct RunOptions<Format: ValueEnum + Send + Sync + 'static = ReportFormat> 
     /// Write the results to this file
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
-    /// Work on this many inputs at once [default: one per core]
+    /// Use this many threads [default: one per core]
     #[arg(long, value_name = "N")]
     pub threads: Option<NonZeroUsize>,
     /// Answer "unknown" after this long on one model [default: 60 for a process, none for timed automata]

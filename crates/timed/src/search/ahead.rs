@@ -9,7 +9,7 @@ use std::thread;
 
 use super::explorer::{Explorer, Strategy, Successor};
 use super::frontier::Frontier;
-use super::store::Status;
+use super::store::{Hint, Status};
 use super::{NodeId, ZoneGraph};
 use crate::zone::{Chunk, Entry, Signed};
 
@@ -25,6 +25,7 @@ pub(crate) type Interest<'a, E> = &'a (dyn Fn(&mut ZoneGraph<'_, E>) -> bool + S
 
 /// A [`Successor`] with its slices as positions.
 struct Kept {
+    hint: Hint,
     via: u32,
     key: i64,
     packed: Range<usize>,
@@ -46,12 +47,13 @@ struct Harvest<E> {
 }
 
 impl<E: Entry> Harvest<E> {
-    fn keep(&mut self, state: Successor<'_, E>) {
+    fn keep(&mut self, state: Successor<'_, E>, hint: Hint) {
         fn append<T: Copy>(all: &mut Vec<T>, more: &[T]) -> Range<usize> {
             all.extend_from_slice(more);
             all.len() - more.len()..all.len()
         }
         self.kept.push(Kept {
+            hint,
             via: state.via,
             key: state.key,
             packed: append(&mut self.words, state.packed),
@@ -80,16 +82,21 @@ impl<E: Entry> Ahead<E> {
     }
 
     /// Moves on by one node, and gives its successors if they are known.
-    pub fn next(&mut self) -> Option<impl Iterator<Item = Successor<'_, E>>> {
+    pub fn next(&mut self) -> Option<impl Iterator<Item = (Successor<'_, E>, Hint)>> {
         let (harvest, range) = self.upcoming.pop()??;
         let Harvest { kept, words, chunks, turns, .. } = &self.harvests[harvest];
-        Some(kept[range].iter().map(move |kept| Successor {
-            via: kept.via,
-            key: kept.key,
-            packed: &words[kept.packed.clone()],
-            signature: Signed { chunks: &chunks[kept.signature.clone()], shape: kept.shape },
-            local: &chunks[kept.local.clone()],
-            turn: &turns[kept.turn.clone()],
+        Some(kept[range].iter().map(move |kept| {
+            (
+                Successor {
+                    via: kept.via,
+                    key: kept.key,
+                    packed: &words[kept.packed.clone()],
+                    signature: Signed { chunks: &chunks[kept.signature.clone()], shape: kept.shape },
+                    local: &chunks[kept.local.clone()],
+                    turn: &turns[kept.turn.clone()],
+                },
+                kept.hint,
+            )
         }))
     }
 
@@ -118,12 +125,19 @@ impl<E: Entry> Ahead<E> {
                     frontier.store.load(node, &mut graph);
                     let start = harvest.kept.len();
                     let plain = !interest(&mut graph)
-                        && (explorer.expand(&mut graph, strategy, (key, frontier.local(node)), |state| {
-                            if !frontier.store.subsumes(state.packed, state.signature, &mut scratch) {
-                                harvest.keep(state);
-                            }
-                            Ok(())
-                        }))
+                        && (explorer.expand(
+                            &mut graph,
+                            strategy,
+                            (key, frontier.locals.get(node)),
+                            |state| {
+                                if let Some(hint) =
+                                    frontier.store.look(state.packed, state.signature, &mut scratch)
+                                {
+                                    harvest.keep(state, hint);
+                                }
+                                Ok(())
+                            },
+                        ))
                         .is_ok();
                     // A fault or a warning counts only if the search gets to this node, so the main thread repeats it.
                     if plain && (graph.approximate, graph.withheld) == (approximate, Some(false)) {

@@ -1,22 +1,19 @@
 //! The states that a search for reachable states has stored, and those of them that wait.
 
-use rustc_hash::FxHashMap;
-
 use super::explorer::Successor;
 use super::order::Waiting;
-use super::store::{Origin, Scan, Status, Store};
+use super::pool::Pool;
+use super::store::{Hint, Origin, Scan, Status, Store};
 use super::{NodeId, Order, Path, Stop, ZoneGraph};
 use crate::model::LocationId;
 use crate::semantics::{Machine, likeness};
 use crate::symmetry::Symmetry;
-use crate::zone::{Constraint, Entry, compact};
+use crate::zone::{Constraint, Entry};
 
 pub(super) struct Frontier<'a, E> {
     pub store: Store<'a, E>,
     pub waiting: Waiting,
-    /// The local zones of waiting nodes. Once a node is visited, its signature is all that is needed.
-    locals: FxHashMap<NodeId, Box<[E]>>,
-    local_bytes: usize,
+    pub locals: Pool<E>,
     /// The turns of the last nodes, from when symmetry was taken up.
     turns: Vec<u16>,
     /// The nodes since the last start, but for those that were subsumed while they waited.
@@ -28,8 +25,7 @@ impl<'a, E: Entry> Frontier<'a, E> {
         Self {
             store: Store::new(graph),
             waiting: Waiting::default(),
-            locals: FxHashMap::default(),
-            local_bytes: 0,
+            locals: Pool::default(),
             turns: Vec::new(),
             lasting: 0,
         }
@@ -38,24 +34,12 @@ impl<'a, E: Entry> Frontier<'a, E> {
     /// Starts afresh, but the way to each old node can still be told.
     pub fn forget(&mut self) {
         self.store.unlink_all();
-        (self.waiting, self.locals, self.local_bytes, self.lasting) = Default::default();
-    }
-
-    pub fn local(&self, node: NodeId) -> &[E] {
-        self.locals.get(&node).map_or(&[], |zone| zone)
-    }
-
-    pub fn take_local(&mut self, node: NodeId) -> Box<[E]> {
-        let zone = self.locals.remove(&node).unwrap_or_default();
-        self.local_bytes -= size_of_val(&*zone);
-        zone
+        (self.waiting, self.locals, self.lasting) = Default::default();
     }
 
     /// Tells the store what else the search keeps.
     pub fn weigh(&mut self) {
-        let table = self.locals.capacity() * size_of::<(NodeId, Box<[E]>)>();
-        self.store.other_bytes =
-            self.waiting.bytes() + self.local_bytes + table + size_of_val(&self.turns[..]);
+        self.store.other_bytes = self.waiting.bytes() + self.locals.bytes() + size_of_val(&self.turns[..]);
     }
 
     /// Stores a state unless it is subsumed, and drops what it subsumes.
@@ -65,31 +49,37 @@ impl<'a, E: Entry> Frontier<'a, E> {
         order: &Order,
         parent: Option<NodeId>,
         state: Successor<'_, E>,
+        hint: Hint,
     ) -> Result<(), Stop> {
-        let Self { store, locals, local_bytes, lasting, .. } = self;
-        let (discrete, mut overtakes) = (store.discrete(state.packed), false);
-        let subsumer = store.scan(discrete, state.signature, |node, inclusion, status| {
-            if inclusion.subset {
-                return Scan::Stop;
-            }
-            overtakes |= *status == Status::Visited;
-            // A waiting node may be nearer to the start, and so on a shortest path.
-            if !matches!(order, Order::Breadth) {
-                *lasting -= usize::from(*status == Status::Waiting);
-                *status = Status::Closed;
-                *local_bytes -= locals.remove(&node).map_or(0, |zone| size_of_val(&*zone));
-            }
-            Scan::Unlink
-        })?;
+        let Self { store, locals, lasting, .. } = self;
+        let (discrete, mut overtakes) =
+            (hint.discrete.unwrap_or_else(|| store.discrete(state.packed)), false);
+        let subsumer = store.scan_from(
+            hint.unrelated_before,
+            discrete,
+            state.signature,
+            |node, inclusion, status| {
+                if inclusion.subset {
+                    return Scan::Stop;
+                }
+                overtakes |= *status == Status::Visited;
+                // A waiting node may be nearer to the start, and so on a shortest path.
+                if !matches!(order, Order::Breadth) {
+                    *lasting -= usize::from(*status == Status::Waiting);
+                    *status = Status::Closed;
+                    locals.remove(node);
+                }
+                Scan::Unlink
+            },
+        )?;
         if subsumer.is_none() {
-            let node = store.add(discrete, state.packed, state.signature, Origin { parent, via: state.via });
+            let signature = hint.signature.unwrap_or_else(|| store.intern(discrete, state.signature));
+            let node = store.link(discrete, state.packed, signature, Origin { parent, via: state.via });
             self.waiting.push(order, state.key, node, overtakes);
             *lasting += 1;
             self.turns.extend_from_slice(state.turn);
             if !state.local.is_empty() {
-                let zone = compact(state.local, state.signature.shape.1);
-                *local_bytes += size_of_val(&*zone);
-                locals.insert(node, zone);
+                locals.insert(node, state.local, state.signature.shape.1);
             }
         }
         Ok(())

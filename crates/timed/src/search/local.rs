@@ -50,6 +50,17 @@ impl<'a, E: Entry> LocalTime<'a, E> {
         if zone.is_empty() || !self.source.expand(&graph.source.frame, zone, self.most) {
             self.source.anchor(&graph.source.zone, self.all.len());
         }
+        self.settle(graph)
+    }
+
+    /// Makes the target the source, here and in `graph`.
+    pub fn step_on(&mut self, graph: &mut ZoneGraph<'_, E>) -> Eval<()> {
+        graph.step_on();
+        std::mem::swap(&mut self.source, &mut self.target);
+        self.settle(graph)
+    }
+
+    fn settle(&mut self, graph: &mut ZoneGraph<'_, E>) -> Eval<()> {
         graph.machine.settle(&mut graph.stay)?;
         self.may_delay = graph.stay.may_delay;
         self.invariants.clear();

@@ -10,6 +10,7 @@ mod linger;
 mod liveness;
 mod local;
 mod order;
+mod pool;
 mod purpose;
 mod reach;
 mod signatures;

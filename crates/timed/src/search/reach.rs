@@ -6,7 +6,7 @@
 use super::ahead::{Ahead, Interest};
 use super::explorer::{Explorer, Strategy};
 use super::frontier::Frontier;
-use super::store::Status;
+use super::store::{Hint, Status};
 use super::{Context, NodeId, Order, Path, Purpose, Stop, ZoneGraph};
 use crate::abstraction::Abstraction;
 use crate::semantics::Machine;
@@ -27,13 +27,13 @@ pub(crate) struct Search<'a, E> {
     frontier: Frontier<'a, E>,
     /// The node that `graph` rests on, with its key and its local zone.
     current: Option<(i64, NodeId)>,
-    local: Box<[E]>,
+    local: Vec<E>,
     batch: Vec<(i64, NodeId)>,
     /// How many of the batch have had their turn.
     done: usize,
     ahead: Ahead<E>,
     pub visited: u64,
-    /// Without one, there are no reductions.
+    /// Without one, no reductions are taken up.
     purpose: Option<Purpose<'a>>,
     /// With how many nodes the model is analysed for them, and whether that has been done for this purpose.
     analysis_due: usize,
@@ -50,7 +50,12 @@ impl<'a, E: Entry> Search<'a, E> {
         purpose: Option<Purpose<'a>>,
     ) -> Result<Self, Stop> {
         let graph = ZoneGraph::new(context, abstraction);
-        let strategy = Strategy { order, timelines: None, symmetry: None, stubborn: None };
+        // A probe follows few orders of the moves, and in local time each stands for many.
+        let is_local = matches!(order, Order::Towards(_, round) if round % 2 == 0)
+            && context.on.local_time
+            && abstraction.allows_local_time;
+        let timelines = is_local.then(|| context.timelines()).flatten();
+        let strategy = Strategy { order, timelines, symmetry: None, stubborn: None };
         let size = context.program.arcs.len() + context.program.layout.cells.len();
         let mut search = Self {
             explorer: Explorer::new(&graph, &strategy),
@@ -58,7 +63,7 @@ impl<'a, E: Entry> Search<'a, E> {
             graph,
             strategy,
             current: None,
-            local: Box::default(),
+            local: Vec::new(),
             batch: Vec::new(),
             done: 0,
             ahead: Ahead::default(),
@@ -66,7 +71,7 @@ impl<'a, E: Entry> Search<'a, E> {
             purpose,
             analysis_due: context.on.patience.saturating_mul(1 + size / SIZE_PER_PATIENCE),
             analysed: false,
-            first_local: usize::MAX,
+            first_local: if timelines.is_some() { 0 } else { usize::MAX },
         };
         search.restart()?;
         Ok(search)
@@ -84,7 +89,7 @@ impl<'a, E: Entry> Search<'a, E> {
         if let Some((key, node)) = self.current.take() {
             let Self { graph, explorer, strategy, frontier, local, .. } = self;
             let expanded = explorer.expand(graph, strategy, (key, local), |state| {
-                frontier.offer(&strategy.order, Some(node), state)
+                frontier.offer(&strategy.order, Some(node), state, Hint::default())
             });
             expanded.map_err(|stop| stop.after(|| self.path(node)))?;
         }
@@ -100,13 +105,17 @@ impl<'a, E: Entry> Search<'a, E> {
             }
             self.frontier.store.visit(node);
             self.visited += 1;
-            self.local = self.frontier.take_local(node);
             match successors.filter(|_| self.visited != pause) {
                 Some(mut successors) => {
-                    successors
-                        .try_for_each(|state| self.frontier.offer(&self.strategy.order, Some(node), state))?;
+                    let Self { frontier, strategy, .. } = self;
+                    frontier.locals.remove(node);
+                    successors.try_for_each(|(state, hint)| {
+                        frontier.offer(&strategy.order, Some(node), state, hint)
+                    })?;
                 }
                 None => {
+                    self.frontier.locals.get(node).clone_into(&mut self.local);
+                    self.frontier.locals.remove(node);
                     self.frontier.store.load(node, &mut self.graph);
                     self.current = Some((key, node));
                     return Ok(Some(node));
@@ -176,7 +185,7 @@ impl<'a, E: Entry> Search<'a, E> {
         self.graph.machine = Machine::new(self.graph.context.program);
         self.explorer = Explorer::new(&self.graph, &self.strategy);
         let Self { graph, explorer, strategy, frontier, .. } = self;
-        explorer.roots(graph, strategy, |state| frontier.offer(&strategy.order, None, state))
+        explorer.roots(graph, strategy, |state| frontier.offer(&strategy.order, None, state, Hint::default()))
     }
 
     /// The nodes that have been stored.

@@ -45,18 +45,25 @@ impl<E: Entry> Signatures<E> {
         if id.0 & FOLDED == 0 { stored } else { unfold(stored.as_flattened(), scratch) }
     }
 
+    #[inline]
+    fn position(&self, stored: &[Chunk<E>], hash: u32) -> Option<u32> {
+        // A match that reaches into the spare chunk would be overwritten.
+        let all = &self.chunks[..self.chunks.len() - 1];
+        let same = |&(start, other): &(u32, u32)| other == hash && all[start as usize..].starts_with(stored);
+        self.by_hash.find(spread(hash), same).map(|&(start, _)| start)
+    }
+
+    /// Finds a signature if it is stored as it is.
+    pub fn find(&self, signature: Signed<'_, E>) -> Option<SignatureId> {
+        self.position(signature.chunks, hash(signature.chunks)).map(SignatureId)
+    }
+
     /// A signature that is folded takes less room and longer to compare.
     pub fn intern(&mut self, signature: Signed<'_, E>, may_fold: bool) -> SignatureId {
         let folds = may_fold && signature.chunks.len() >= FOLD_FROM && fold(signature, &mut self.folded);
         let stored = if folds { self.folded.as_chunks().0 } else { signature.chunks };
-        let hash = FxBuildHasher.hash_one(stored.as_flattened()) as u32;
-        let spread = |hash: u32| u64::from(hash).wrapping_mul(0x1_0000_0001);
-        let end = self.chunks.len() - 1;
-        // A match that reaches into the spare chunk would be overwritten.
-        let same = |&(start, other): &(u32, u32)| {
-            other == hash && self.chunks[start as usize..end].starts_with(stored)
-        };
-        let start = self.by_hash.find(spread(hash), same).map(|&(start, _)| start).unwrap_or_else(|| {
+        let (hash, end) = (hash(stored), self.chunks.len() - 1);
+        let start = self.position(stored, hash).unwrap_or_else(|| {
             self.by_hash.insert_unique(spread(hash), (end as u32, hash), |&(_, hash)| spread(hash));
             self.chunks.truncate(end);
             self.chunks.extend_from_slice(stored);
@@ -65,6 +72,15 @@ impl<E: Entry> Signatures<E> {
         });
         SignatureId(start | if folds { FOLDED } else { 0 })
     }
+}
+
+fn hash<E: Entry>(chunks: &[Chunk<E>]) -> u32 {
+    FxBuildHasher.hash_one(chunks.as_flattened()) as u32
+}
+
+/// The table looks at both ends of a hash.
+fn spread(hash: u32) -> u64 {
+    u64::from(hash).wrapping_mul(0x1_0000_0001)
 }
 
 /// Clocks with the same value have the same row. This writes the shape, a number for each row, and the rows that

@@ -60,6 +60,15 @@ pub(super) enum Scan {
     Stop,
 }
 
+/// What a look at the store has found out about a state that is yet to be offered.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Hint {
+    pub discrete: Option<DiscreteId>,
+    pub signature: Option<SignatureId>,
+    /// No node with a lesser number subsumes it or is subsumed by it.
+    pub unrelated_before: u32,
+}
+
 #[derive(Clone, Copy)]
 struct Node {
     signature: SignatureId,
@@ -165,21 +174,43 @@ impl<'a, E: Entry> Store<'a, E> {
         if counts { inclusion } else { Inclusion { subset: false, superset: false } }
     }
 
-    /// Whether a linked node subsumes a state.
+    /// Changes nothing. There is no hint if a linked node subsumes the state.
     #[inline]
-    pub fn subsumes(&self, packed: &[u32], signature: Signed<'_, E>, scratch: &mut Vec<Chunk<E>>) -> bool {
+    pub fn look(
+        &self,
+        packed: &[u32],
+        signature: Signed<'_, E>,
+        scratch: &mut Vec<Chunk<E>>,
+    ) -> Option<Hint> {
         let key = &packed[..self.key_words()];
-        let first = self
-            .find(key, hash_words(key))
-            .and_then(|id| self.nodes.get(self.records[id.0 as usize] as usize));
-        let mut linked = std::iter::successors(first, |node| self.nodes.get(node.next as usize));
-        linked.any(|node| self.relate(signature, node, scratch).subset)
+        let (discrete, mut unrelated_before) = (self.find(key, hash_words(key)), self.nodes.len() as u32);
+        let mut current = discrete.map_or(NONE, |id| self.records[id.0 as usize]);
+        while let Some(node) = self.nodes.get(current as usize) {
+            match self.relate(signature, node, scratch) {
+                Inclusion { subset: true, .. } => return None,
+                Inclusion { superset: true, .. } => unrelated_before = current,
+                _ => {}
+            }
+            current = node.next;
+        }
+        Some(Hint { discrete, signature: self.signatures.find(signature), unrelated_before })
     }
 
     /// Relates `signature` to each linked node of a discrete state, and returns the node that stops the scan.
-    #[inline]
     pub fn scan(
         &mut self,
+        discrete: DiscreteId,
+        signature: Signed<'_, E>,
+        decide: impl FnMut(NodeId, Inclusion, &mut Status) -> Scan,
+    ) -> Result<Option<NodeId>, Exhausted> {
+        self.scan_from(0, discrete, signature, decide)
+    }
+
+    /// The same for the nodes from number `oldest` on. A list has the newest first.
+    #[inline]
+    pub fn scan_from(
+        &mut self,
+        oldest: u32,
         discrete: DiscreteId,
         signature: Signed<'_, E>,
         mut decide: impl FnMut(NodeId, Inclusion, &mut Status) -> Scan,
@@ -190,7 +221,8 @@ impl<'a, E: Entry> Store<'a, E> {
         }
         let (mut previous, mut current) = (NONE, self.records[discrete.0 as usize]);
         let mut scratch = std::mem::take(&mut self.scratch);
-        while let Some(&node) = self.nodes.get(current as usize) {
+        while (oldest..UNUSED).contains(&current) {
+            let node = self.nodes[current as usize];
             let inclusion = self.relate(signature, &node, &mut scratch);
             self.work += 1;
             let related = inclusion.subset || inclusion.superset;
@@ -207,7 +239,7 @@ impl<'a, E: Entry> Store<'a, E> {
             current = node.next;
         }
         self.scratch = scratch;
-        Ok((current < UNUSED).then_some(NodeId(current)))
+        Ok((oldest..UNUSED).contains(&current).then_some(NodeId(current)))
     }
 
     /// Adds a waiting node and links it, so that scans see it.
@@ -218,12 +250,29 @@ impl<'a, E: Entry> Store<'a, E> {
         signature: Signed<'_, E>,
         origin: Origin,
     ) -> NodeId {
+        let signature = self.intern(discrete, signature);
+        self.link(discrete, packed, signature, origin)
+    }
+
+    /// Only the first in a list is folded, so that no scan has to unfold more than one.
+    #[inline]
+    pub fn intern(&mut self, discrete: DiscreteId, signature: Signed<'_, E>) -> SignatureId {
+        self.signatures.intern(signature, self.records[discrete.0 as usize] >= UNUSED)
+    }
+
+    #[inline]
+    pub fn link(
+        &mut self,
+        discrete: DiscreteId,
+        packed: &[u32],
+        signature: SignatureId,
+        origin: Origin,
+    ) -> NodeId {
         let id = self.nodes.len() as u32;
         let head = std::mem::replace(&mut self.records[discrete.0 as usize], id);
         self.discrete_states += usize::from(head == UNUSED);
         self.nodes.push(Node {
-            // No scan then has to unfold more than one.
-            signature: self.signatures.intern(signature, head >= UNUSED),
+            signature,
             next: if head == UNUSED { NONE } else { head },
             discrete,
             parent: origin.parent.map_or(NONE, |parent| parent.0),

@@ -98,10 +98,6 @@ impl<E: Entry> Frame<E> {
         self.rows.positions.len()
     }
 
-    pub fn column_count(&self) -> usize {
-        self.columns.clocks().len()
-    }
-
     pub fn is_active(&self, clock: Clock) -> bool {
         self.rows.find(clock).or(self.columns.find(clock)).is_some()
     }

@@ -32,7 +32,7 @@ impl<E: Entry> Dbm<E> {
         &self.chunks[..self.rows * self.width]
     }
 
-    /// Becomes the zone that [`compact`] gave. Returns whether no finite entry is beyond `most`.
+    /// Becomes the zone that [`compact`] wrote. Returns whether no finite entry is beyond `most`.
     pub fn expand(&mut self, frame: &Frame<E>, entries: &[E], most: E) -> bool {
         let columns = frame.columns.clocks().len();
         let (rows, width) = ((entries.len() - LANES) / columns, columns.div_ceil(LANES));
@@ -115,18 +115,15 @@ impl<E: Entry> Dbm<E> {
     }
 }
 
-/// The entries of [`Dbm::as_chunks`] without the lanes past the last column, and then a chunk of zeros.
-pub(crate) fn compact<E: Entry>(chunks: &[Chunk<E>], columns: usize) -> Box<[E]> {
+/// Writes [`Dbm::as_chunks`] without the lanes past the last column, and then a chunk of zeros.
+pub(crate) fn compact<E: Entry>(chunks: &[Chunk<E>], columns: usize, entries: &mut [E]) {
     let width = columns.div_ceil(LANES);
-    let length = chunks.len() / width * columns;
-    let mut entries = vec![E::default(); length + LANES];
     for (row, chunks) in chunks.chunks_exact(width).enumerate() {
         for (k, chunk) in chunks.iter().enumerate() {
             entries[row * columns + k * LANES..][..LANES].copy_from_slice(chunk);
         }
     }
-    entries[length..].fill(E::default());
-    entries.into()
+    entries[chunks.len() / width * columns..].fill(E::default());
 }
 
 /// The shortest way from a row to the instant.

@@ -15,6 +15,8 @@ pub enum Family {
     Entangled,
     /// Processes have their own clocks and share little.
     Loose,
+    /// Loose, and mostly on their own, with moves that are due at once or at an exact time.
+    Punctual,
     /// Copies of one template, each with an identity, and maybe a server for them.
     Replicated,
 }
@@ -74,6 +76,10 @@ impl Generator {
         match family {
             Family::Entangled => generator.entangled(),
             Family::Loose => generator.loose(processes),
+            Family::Punctual => {
+                generator.loose(processes);
+                generator.hurry();
+            }
             Family::Replicated => generator.replicated(processes),
         }
         generator
@@ -137,6 +143,23 @@ impl Generator {
             self.add_automaton(&scope);
         }
         self.add_vectors();
+    }
+
+    fn hurry(&mut self) {
+        for Automaton { locations, arrows, .. } in &mut self.toy.automata {
+            // The first arrows are the ring.
+            for ((urgency, invariant), arrow) in locations.iter_mut().zip(arrows.iter_mut()) {
+                match (self.rng.u8(..4), &*invariant) {
+                    (0, _) => continue,
+                    (1 | 2, &Formula::Clock(clock, None, Le, bound)) => {
+                        arrow.guard = Formula::Clock(clock, None, Ge, bound);
+                        arrow.updates.push(Update::SetClock(clock, 0));
+                    }
+                    _ => (*urgency, arrow.guard) = (Urgency::Urgent, Formula::TRUE),
+                }
+            }
+            arrows.iter_mut().filter(|_| self.rng.bool()).for_each(|arrow| arrow.label = Label::Internal);
+        }
     }
 
     fn replicated(&mut self, count: usize) {

@@ -31,8 +31,8 @@ fn configurations(case: usize) -> [Optimisations; 5] {
         |on| on.batches_after = None,
     ];
     let mut changed = eager;
-    changes[case / 4 % changes.len()](&mut changed);
-    let [local_time, symmetry, partial_order] = [0, 1, 2].map(|turn| case / 4 % 3 == turn);
+    changes[case / 5 % changes.len()](&mut changed);
+    let [local_time, symmetry, partial_order] = [0, 1, 2].map(|turn| case / 5 % 3 == turn);
     let alone = Optimisations { local_time, symmetry, partial_order, ..eager };
     [
         Optimisations::default(),
@@ -74,7 +74,8 @@ fn for_each_case(
     let mut tally = [0; 2];
     for seed in crate::seeds(cases) {
         let family =
-            [Family::Entangled, Family::Entangled, Family::Loose, Family::Replicated][seed as usize % 4];
+            [Family::Entangled, Family::Entangled, Family::Loose, Family::Replicated, Family::Punctual]
+                [seed as usize % 5];
         let mut generator = Generator::new(seed, family, whole_numbers);
         let (formulas, measured) = ([generator.formula(), generator.formula()], prepare(&mut generator));
         for _ in 0..2 {

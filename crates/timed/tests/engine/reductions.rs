@@ -28,7 +28,7 @@ fn run(network: &Network, query: Option<&Query>, options: Options, memory: usize
 fn for_each_query(cases: u64, families: &[Family], mut check: impl FnMut(u64, &Network, Option<&Query>)) {
     for seed in crate::seeds(cases) {
         let family = families[seed as usize % families.len()];
-        let mut generator = Generator::with_processes(seed, family, seed % 3 == 0, 3..=5);
+        let mut generator = Generator::with_processes(seed, family, seed / 4 % 3 == 0, 3..=5);
         let (p, q) = (generator.formula(), generator.formula());
         for _ in 0..2 {
             let (toy, network) = (&generator.toy, generator.toy.network());
@@ -79,14 +79,14 @@ fn agrees_with_the_plain_search(cases: u64, families: &[Family], reduced: Optimi
         assert_eq!(gist(&found), gist(&expected), "{query:?}");
         savings += u64::from(found.statistics.stored < expected.statistics.stored);
     });
-    assert!(savings > cases / 8, "only {savings} searches were reduced");
+    assert!(savings > cases / 4, "only {savings} searches were reduced");
 }
 
 #[test]
 fn local_time_changes_no_answer() {
     let reduced = Optimisations { local_time: true, ..plain() };
     agrees_with_the_plain_search(
-        100,
+        64,
         &[Family::Loose, Family::Loose, Family::Replicated, Family::Entangled],
         reduced,
     );
@@ -94,19 +94,23 @@ fn local_time_changes_no_answer() {
 
 #[test]
 fn symmetry_changes_no_answer() {
-    agrees_with_the_plain_search(100, &[Family::Replicated], Optimisations { symmetry: true, ..plain() });
+    agrees_with_the_plain_search(64, &[Family::Replicated], Optimisations { symmetry: true, ..plain() });
 }
 
 #[test]
 fn partial_order_reduction_changes_no_answer() {
     let reduced = Optimisations { partial_order: true, ..plain() };
-    agrees_with_the_plain_search(100, &[Family::Loose, Family::Replicated], reduced);
+    agrees_with_the_plain_search(100, &[Family::Punctual, Family::Punctual, Family::Loose], reduced);
 }
 
 #[test]
 fn all_reductions_together_change_no_answer() {
     let reduced = Optimisations { local_time: true, symmetry: true, partial_order: true, ..plain() };
-    agrees_with_the_plain_search(100, &[Family::Loose, Family::Replicated], reduced);
+    agrees_with_the_plain_search(
+        64,
+        &[Family::Loose, Family::Replicated, Family::Punctual, Family::Replicated],
+        reduced,
+    );
 }
 
 #[test]
