@@ -35,9 +35,14 @@ impl Log {
     }
 
     /// Reads a log from `reader`. Errors call it `name`.
-    pub fn read(name: &str, reader: impl Read, options: &LogOptions, budget: &Budget) -> Result<Self, Error> {
-        let events =
-            log::read(reader, &options.reading, budget).map_err(|error| Error::in_text(name, "", error))?;
+    pub fn read(
+        name: &str,
+        mut reader: impl Read,
+        options: &LogOptions,
+        budget: &Budget,
+    ) -> Result<Self, Error> {
+        let events = log::read(&mut reader, &options.reading, budget)
+            .map_err(|error| Error::in_text(name, "", error))?;
         Ok(Self { name: name.to_owned(), events, noise: options.noise })
     }
 

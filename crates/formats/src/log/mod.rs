@@ -71,7 +71,7 @@ pub fn is_log(name: &str, head: &[u8], options: &Options) -> bool {
 }
 
 /// Reads a log in any format.
-pub fn read(source: impl Read, options: &Options, budget: &Budget) -> Result<EventLog, ReadError> {
+pub fn read(source: &mut dyn Read, options: &Options, budget: &Budget) -> Result<EventLog, ReadError> {
     let (head, source) = peek(Box::new(source))?;
     let (head, source) =
         if head.starts_with(GZIP) { peek(Box::new(MultiGzDecoder::new(source)))? } else { (head, source) };

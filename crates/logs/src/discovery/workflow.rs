@@ -36,17 +36,10 @@ pub(super) fn of(tree: &Tree, log: &EventLog) -> Workflow {
     }
     let Parts { net, elements, places, transitions, tasks, diagram } = builder.parts;
     let (net, parties, assumptions) = (net.build(), IdVec::new(), log.assumptions.clone());
-    let mut workflow = Workflow {
-        net,
-        elements,
-        places,
-        transitions,
-        tasks,
-        parties,
-        diagram,
-        ending: Ending::ByRoles,
-        assumptions,
-    };
+    // Other tools expect the final marking of a mined net in its file.
+    let ending = Ending::Declared(vec![places.ids().map(|place| u32::from(place == sink)).collect()]);
+    let mut workflow =
+        Workflow { net, elements, places, transitions, tasks, parties, diagram, ending, assumptions };
     for at in 0..workflow.diagram.observed.branches.len() {
         let branch = workflow.diagram.observed.branches[at].branch;
         workflow.transitions[branch].leads_to = first_tasks(&workflow, branch);
