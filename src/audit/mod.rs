@@ -107,7 +107,7 @@ impl Log {
         };
         let mut observed = flowproof_logs::audit::audit(subject, budget);
         observed.assumptions.splice(0..0, workflow.assumptions.iter().cloned());
-        let possible = possible::findings(&process, &mut observed, budget);
+        let possible = possible::findings(&process, terms.model.is_some(), &mut observed, budget);
         Ok(Audit { log: self, process, binding, observed, possible })
     }
 }

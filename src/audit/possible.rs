@@ -11,11 +11,9 @@ use crate::{Aspect, Process};
 /// A mined workflow can be far harder to search than its log, and all that comes of it is warnings.
 const LIMITS: Limits = Limits { time: Some(Duration::from_secs(2)), memory: Some(256 << 20) };
 
-const ASPECTS: [Aspect; 5] =
-    [Aspect::Interference, Aspect::Isolation, Aspect::Data, Aspect::Secrets, Aspect::Deadlines];
-
 pub(super) fn findings(
     process: &Process,
+    has_model: bool,
     observed: &mut Observations,
     budget: &Budget,
 ) -> Vec<model::Finding> {
@@ -29,7 +27,10 @@ pub(super) fn findings(
         return Vec::new();
     }
     let time = budget.time_left().into_iter().chain(LIMITS.time).min();
-    let check = process.check(&ASPECTS, &Budget::start(Limits { time, ..LIMITS }));
+    let mut aspects = vec![Aspect::Interference, Aspect::Isolation, Aspect::Data, Aspect::Deadlines];
+    // What an observer could prove from a mined workflow comes from the miner's guesses, and not from the process.
+    aspects.extend(has_model.then_some(Aspect::Secrets));
+    let check = process.check(&aspects, &Budget::start(Limits { time, ..LIMITS }));
     if !check.undecided.is_empty() {
         let note =
             "The workflow may allow further violations that no case shows; `flowproof check` says more.";
@@ -58,6 +59,17 @@ fn covers(process: &Process, seen: &Details, possible: &model::Finding) -> bool 
             (Details::Isolation { resource, .. }, model::Details::Isolation(possible)) => {
                 policy.resources[*resource].name == possible.resource
             }
-            _ => true,
+            (Details::Secret { secret, channel, .. }, model::Details::Secret(possible)) => {
+                let secret = &policy.secrets[*secret];
+                *channel == possible.channel
+                    && secret.elements.contains(&possible.task)
+                    && secret.observer.members(process.workflow()) == possible.observer
+            }
+            (Details::Deadline { deadline, .. }, model::Details::Deadline(possible)) => {
+                let deadline = &policy.timing.deadlines[*deadline];
+                let ends = [&deadline.from, &deadline.to].map(|steps| steps.first().copied());
+                ends == [possible.from, possible.to] && deadline.within == possible.within
+            }
+            _ => false,
         }
 }

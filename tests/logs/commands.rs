@@ -75,7 +75,7 @@ fn a_leak_that_only_probabilities_show_is_found() {
     let policy =
         "[[secret]]\ntask = 'Investigate'\nfrom = ['Desk']\n[performers]\nDesk = ['Ask', 'Pay', 'Refuse']";
     let folder = Folder::with(&[("m.bpmn", &model), ("m.flowproof.toml", policy), ("log.csv", &table.0)]);
-    assert_ne!(folder.run("check m.bpmn").code, 1);
+    assert_eq!(folder.run("check m.bpmn").code, 0);
     let result = folder.run("audit log.csv --model m.bpmn --format json").json();
     let finding = &result["findings"][0];
     assert_eq!(

@@ -157,7 +157,10 @@ fn tell(measure: &Measure) -> Option<Value> {
 }
 
 fn channel(measure: &Measure) -> Value {
-    let bare = |name: &str| name.replace("\" with \"", ", ").trim_matches('"').to_owned();
+    let bare = |name: &str| {
+        let inner = name.strip_prefix('"').and_then(|name| name.strip_suffix('"'));
+        inner.unwrap_or(name).replace("\" with \"", ", ")
+    };
     json!({
         "hidden": bare(&measure.hidden),
         "observer": bare(&measure.observer),

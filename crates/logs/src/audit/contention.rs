@@ -162,8 +162,11 @@ fn isolation(
         occupancy.at(ready) - own[&holding.case].at(ready) >= capacity
     };
     let labels: Vec<bool> = waits.all.iter().map(is_taken).collect();
-    let measure =
-        waits.study().test(&labels, ["another case".into(), "a waiting case".into()], context.chance)?;
+    let measure = waits.study().test(
+        &labels,
+        [format!("another case's use of {}", waits.name), "a waiting case".into()],
+        context.chance,
+    )?;
     if measure.is_leak {
         let kept = waits.all.iter().zip(&labels).filter(|(_, is_taken)| **is_taken).map(|(wait, _)| wait.0);
         let low = commonest(subject, kept.map(|holding| (holding, 1)));

@@ -69,9 +69,9 @@ impl Details {
     pub fn rule(&self) -> &'static str {
         match self {
             Self::Data(rule, _) => rule.id(),
-            Self::Secret { .. } => "secret",
+            Self::Secret { .. } => Rule::Secret.id(),
             Self::Isolation { .. } => Rule::Isolation.id(),
-            Self::Deadline { .. } => "deadline",
+            Self::Deadline { .. } => Rule::Deadline.id(),
             Self::Misfit { .. } => "conformance",
         }
     }

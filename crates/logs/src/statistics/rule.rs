@@ -5,7 +5,7 @@ use flowproof_model::{Duration, Interval};
 use super::{Scale, Tally, entropy};
 
 /// A rounder threshold may lose this share of what the best one tells.
-const ROUNDING_LOSS: f64 = 0.03;
+const ROUNDING_LOSS: f64 = 0.08;
 
 /// A range must tell this many times as much as the best threshold.
 const RANGE_PENALTY: f64 = 1.3;
