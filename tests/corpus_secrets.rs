@@ -33,11 +33,18 @@ fn the_three_insurance_answers() {
 
 #[test]
 #[ignore = "needs the corpus"]
-fn nearly_every_model_with_parties_has_a_whole_table() {
+fn a_table_is_whole_unless_its_model_is_unbounded_or_huge() {
     let folder = shared("corpus/bpmn").display().to_string();
-    let tables = flowproof(["disclosure", &folder, "--format", "json", "--timeout", "10"]).lines();
+    let tables = flowproof(["disclosure", &folder, "--format", "json", "--timeout", "4"]).lines();
     let tables =
         Vec::from_iter(tables.iter().filter(|it| it["parties"].as_array().is_some_and(|it| !it.is_empty())));
-    let open = Vec::from_iter(tables.iter().filter(|it| it["verdict"] != "pass").map(|it| &it["model"]));
-    assert!(tables.len() > 200 && open.len() * 100 <= tables.len(), "of {}: {open:#?}", tables.len());
+    let is_beyond = |table: &Value| {
+        // In the reference model B.2.0 two instances of a large process run side by side.
+        let is_huge =
+            ["B.2.0", "all.bpmn"].iter().any(|name| table["model"].as_str().unwrap().contains(name));
+        is_huge || table["undecided"].to_string().contains("without limit")
+    };
+    let open = tables.iter().filter(|it| it["verdict"] != "pass");
+    assert!(tables.len() > 200 && open.clone().count() <= 19, "{}", tables.len());
+    assert_eq!(Vec::from_iter(open.filter(|it| !is_beyond(it)).map(|it| &it["model"])), [&Value::Null; 0]);
 }

@@ -39,6 +39,8 @@ pub(super) enum Operation {
     Forward(Group, Option<StepId>, Set),
     /// The same against the direction of the steps, within the second set.
     Backward(Group, Option<StepId>, Set, Set),
+    /// What passes no test of the group.
+    Failing(Group, Set),
 }
 
 /// The operations recurse once per place, and must fit on any thread's stack.

@@ -87,6 +87,27 @@ impl Forest<'_> {
         self.backward(group, None, 0, set, within)
     }
 
+    /// The markings of `set` that pass none of `tests`, each of which asks something of some place.
+    pub(super) fn failing(&mut self, set: Set, tests: Group, depth: usize) -> Result<Set, GaveUp> {
+        if set <= Set::END {
+            return Ok(set);
+        }
+        // From the bottom up, so that each test meets only what the tests below it have left.
+        self.remembered(Operation::Failing(tests, set), |forest| {
+            forest.map(set, |forest, tokens, rest| {
+                let mut rest = forest.failing(rest, tests, depth + 1)?;
+                for test in forest.groups[tests][depth].clone() {
+                    let (effect, below) = forest.descend(Some((test, 0)), depth);
+                    if effect.is_some_and(|effect| effect.apply(tokens).is_some()) {
+                        let passing = forest.forward(Group::NONE, below, depth + 1, rest)?;
+                        rest = forest.difference(rest, passing)?;
+                    }
+                }
+                Ok(rest)
+            })
+        })
+    }
+
     /// The step's effect at `depth`, and what is left of it below.
     #[inline]
     fn descend(&self, descent: Descent, depth: usize) -> (Option<Effect>, Descent) {

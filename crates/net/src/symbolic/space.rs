@@ -36,10 +36,13 @@ impl<'a> Space<'a> {
 
     /// The reachable markings in which no transition is enabled.
     pub fn dead(&mut self) -> Result<Set, GaveUp> {
-        self.net.transitions().try_fold(self.reachable, |dead, t| {
-            let alive = self.forest.select(dead, Step::testing(self.net, t))?;
-            self.forest.difference(dead, alive)
-        })
+        let tests = Vec::from_iter(self.net.transitions().map(|t| Step::testing(self.net, t)));
+        if tests.contains(&Step::default()) {
+            return Ok(Set::EMPTY);
+        }
+        let tests = Vec::from_iter(tests.into_iter().map(|test| self.forest.step(test)));
+        let tests = self.forest.group(tests);
+        self.forest.failing(self.reachable, tests, 0)
     }
 
     /// The reachable markings that match one of `patterns`.
