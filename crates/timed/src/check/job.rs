@@ -1,8 +1,9 @@
 //! What a query asks of a search of the reachable states.
 
+use crate::abstraction::Precision;
 use crate::model::{Objective, Query};
 use crate::program::{Code, Test};
-use crate::search::{NodeId, ZoneGraph};
+use crate::search::{Context, NodeId, ZoneGraph};
 use crate::zone::Entry;
 
 pub(super) enum Job {
@@ -24,18 +25,35 @@ pub(super) enum Job {
 pub(super) enum Demand {
     Discrete,
     Clocks,
+    /// Maximal runs, on the coarse graph as far as that goes.
+    Runs,
     Bisimulation,
 }
 
 impl Demand {
-    pub const ALL: [Self; 3] = [Self::Discrete, Self::Clocks, Self::Bisimulation];
+    pub const ALL: [Self; 4] = [Self::Discrete, Self::Clocks, Self::Runs, Self::Bisimulation];
+
+    /// For maximal runs on which `formulas` are looked at.
+    pub fn of_runs(context: &Context<'_>, formulas: &[&Test]) -> Self {
+        let untimed = formulas.iter().all(|formula| matches!(formula, Test::Data(_)));
+        if untimed && context.on.lower_upper && !context.program.has_rates() {
+            Self::Runs
+        } else {
+            Self::Bisimulation
+        }
+    }
+
+    pub fn precision(self) -> Precision {
+        if self == Self::Bisimulation { Precision::Bisimulation } else { Precision::Reachability }
+    }
 }
 
 impl Job {
-    pub fn demand(&self) -> Demand {
+    pub fn demand(&self, context: &Context<'_>) -> Demand {
         match self {
             Self::Count | Self::Find(Test::Data(_)) | Self::Extreme(_, Test::Data(_), _) => Demand::Discrete,
             Self::Find(test) | Self::Extreme(_, test, _) if !test.mentions_deadlock() => Demand::Clocks,
+            Self::Avoid { trigger, keep, .. } => Demand::of_runs(context, &[trigger, keep]),
             _ => Demand::Bisimulation,
         }
     }

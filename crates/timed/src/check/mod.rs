@@ -59,13 +59,19 @@ pub fn verify(network: &Network, queries: &[Query], options: &Options, budget: &
             .enumerate()
             .flat_map(|(i, tasks)| tasks.iter().enumerate().map(move |(j, task)| ((i, j), task)))
     };
+    let mut too_coarse = Vec::new();
     for demand in Demand::ALL {
         let jobs = numbered().filter_map(|(slot, task)| match task {
-            Task::Shared(job) if job.demand() == demand => Some((slot, (job, queries.get(slot.0)))),
+            Task::Shared(job) if job.demand(&context) == demand || too_coarse.contains(&slot) => {
+                Some((slot, (job, queries.get(slot.0))))
+            }
             _ => None,
         });
         let (slots, jobs): (Vec<_>, Vec<_>) = jobs.unzip();
-        shared::run(&context, &jobs, None, &mut |job, outcome| record(slots[job], outcome));
+        shared::run(&context, demand, &jobs, None, &mut |job, outcome| match outcome {
+            Err(Stop::TooCoarse) => too_coarse.push(slots[job]),
+            outcome => record(slots[job], outcome),
+        });
     }
     for (slot, task) in numbered() {
         match task {
@@ -135,8 +141,14 @@ fn keep_forever(context: &Context<'_>, keep: &Test, convex: bool) -> Outcome {
         let witness = run.map(|run| Witness::Keep { after: None, run, keep: keep.clone(), convex });
         Ok(Finding { value: None, witness })
     }
-    let abstraction = Abstraction::new(context.program, &[keep], Precision::Bisimulation, &context.on)?;
-    with_width!(abstraction, search(context, &abstraction, keep, convex))
+    let attempt = |demand: Demand| {
+        let abstraction = Abstraction::new(context.program, &[keep], demand.precision(), &context.on)?;
+        with_width!(abstraction, search(context, &abstraction, keep, convex))
+    };
+    match attempt(Demand::of_runs(context, &[keep])) {
+        Err(Stop::TooCoarse) => attempt(Demand::Bisimulation),
+        outcome => outcome,
+    }
 }
 
 /// Without a query, the answer is the count.
@@ -169,13 +181,9 @@ fn best_trace(
     let better = match kind {
         TraceKind::Any => None,
         TraceKind::Shortest => {
-            let mut outcome = Ok(Finding::default());
-            shared::run(
-                context,
-                &[(&Job::Find(goal.clone()), Some(query))],
-                Some(Order::Breadth),
-                &mut |_, found| outcome = found,
-            );
+            let (job, mut outcome) = (Job::Find(goal.clone()), Ok(Finding::default()));
+            let done = &mut |_, found| outcome = found;
+            shared::run(context, job.demand(context), &[(&job, Some(query))], Some(Order::Breadth), done);
             outcome?.witness
         }
         TraceKind::Fastest => {
@@ -189,6 +197,7 @@ fn best_trace(
 fn undecided(context: &Context<'_>, stop: Stop) -> Answer {
     let (obstacle, trace) = match stop {
         Stop::Limit(limit) => (Obstacle::Limit(limit), None),
+        Stop::TooCoarse => unreachable!("the search is repeated on the fine graph"),
         Stop::Fault(fault, path) => {
             let path = path.filter(|_| fault.kind == FaultKind::Error);
             let witness = path.map(|path| Witness::Reach { path, goal: Test::TRUE.and(fault.guard.clone()) });

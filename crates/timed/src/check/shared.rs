@@ -24,15 +24,18 @@ const PROBE_WIDTH: u64 = 4;
 type Done<'a> = &'a mut dyn FnMut(usize, Outcome);
 
 /// Reports each job once, as soon as it is decided. With an `order` the search keeps strictly to it.
-pub(super) fn run(context: &Context<'_>, jobs: &[Request<'_>], order: Option<Order>, done: Done<'_>) {
-    let Some((first, _)) = jobs.first() else { return };
-    let precision = if first.demand() == Demand::Bisimulation {
-        Precision::Bisimulation
-    } else {
-        Precision::Reachability
-    };
+pub(super) fn run(
+    context: &Context<'_>,
+    demand: Demand,
+    jobs: &[Request<'_>],
+    order: Option<Order>,
+    done: Done<'_>,
+) {
+    if jobs.is_empty() {
+        return;
+    }
     let formulas: Vec<_> = jobs.iter().flat_map(|(job, _)| job.formulas()).collect();
-    match Abstraction::new(context.program, &formulas, precision, &context.on) {
+    match Abstraction::new(context.program, &formulas, demand.precision(), &context.on) {
         Ok(abstraction) => with_width!(abstraction, run_with(context, &abstraction, jobs, order, done)),
         Err(fault) => (0..jobs.len()).for_each(|job| done(job, Err(fault.clone().into()))),
     }

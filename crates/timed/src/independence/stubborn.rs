@@ -40,8 +40,7 @@ pub(crate) struct Stubborn {
 impl Stubborn {
     /// `formulas` hold all that the queries look at. There is no reduction if no move can ever be put first.
     pub fn new(program: &Program<'_>, formulas: &[Test]) -> Option<Self> {
-        let has_rates = program.sites.iter().flatten().any(|site| !site.rates.is_empty());
-        if program.has_priorities || has_rates || formulas.iter().any(Test::denies_deadlock) {
+        if program.has_priorities || program.has_rates() || formulas.iter().any(Test::denies_deadlock) {
             return None;
         }
         let footprints = Footprints::new(program);

@@ -146,6 +146,10 @@ impl<'a> Program<'a> {
         &self.arcs[id.0 as usize]
     }
 
+    pub fn has_rates(&self) -> bool {
+        self.sites.iter().flatten().any(|site| !site.rates.is_empty())
+    }
+
     /// The positions of a process's arcs.
     pub fn arcs_of(&self, process: usize) -> Range<usize> {
         let start = |process| self.arcs.partition_point(|arc| arc.process < process);

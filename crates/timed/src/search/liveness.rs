@@ -2,12 +2,16 @@
 //!
 //! Subsumption is sound here in two directions. Nothing is to be found below a zone within a closed one.
 //! And a zone that includes one on the stack closes a loop, since the way between them can be taken again.
+//!
+//! Both hold for mere simulation, and only a run that ends needs bisimilar valuations. So a formula without clocks
+//! can be tried on the coarse graph, which is given up at the first discrete state that may hold a deadlock.
 
 use super::store::{Origin, Scan, Status, Store};
 use super::{Context, NodeId, Path, Stop, ZoneGraph};
-use crate::abstraction::Abstraction;
+use crate::Ending;
+use crate::abstraction::{Abstraction, Precision};
 use crate::program::Test;
-use crate::zone::Entry;
+use crate::zone::{Entry, Polyhedron};
 
 /// A run from the state that a search was started in.
 #[derive(Clone, Debug)]
@@ -73,12 +77,26 @@ impl<'a, E: Entry> Liveness<'a, E> {
         walk.store.visit(node);
         walk.store.load(node, graph);
         walk.store.other_bytes = size_of_val(&walk.stack[..]);
-        if graph.machine.final_valuations(walk.keep, &graph.source.valuations())?.is_some() {
+        if ends(graph, walk.keep)? {
             walk.found = Some(MaximalRun { path: walk.store.path(node), stem: None });
             return Ok(());
         }
         let origin = |via| Origin { parent: Some(node), via };
         graph.successors(false, |_| true, |graph, step| walk.offer(graph, origin(step.fingerprint())))
+    }
+}
+
+/// Whether a run that keeps a formula can stop taking transitions in the source of `graph`.
+fn ends<E: Entry>(graph: &mut ZoneGraph<'_, E>, keep: &Test) -> Result<bool, Stop> {
+    let ZoneGraph { machine, source, stay, abstraction, .. } = graph;
+    if abstraction.precision == Precision::Bisimulation {
+        return Ok(machine.final_valuations(keep, &source.valuations())?.is_some());
+    }
+    machine.settle(stay)?;
+    match machine.final_valuations(keep, &Polyhedron(&stay.invariant)) {
+        Ok(None) => Ok(false),
+        Ok(Some((Ending::WaitsForever, _))) => Ok(true),
+        _ => Err(Stop::TooCoarse),
     }
 }
 

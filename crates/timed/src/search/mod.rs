@@ -76,6 +76,8 @@ impl<'a> Context<'a> {
 #[derive(Clone, Debug)]
 pub(crate) enum Stop {
     Limit(Exhausted),
+    /// A search for a maximal run cannot tell whether one ends, and needs the finer abstraction.
+    TooCoarse,
     /// With the way to the state in which it happened, once that is known.
     Fault(Box<Fault>, Option<Path>),
 }

@@ -1,5 +1,7 @@
 //! The local zones of waiting nodes. Once a node is visited, its signature is all that is needed.
 
+use std::collections::VecDeque;
+
 use super::NodeId;
 use crate::zone::{Chunk, Entry, LANES, compact};
 
@@ -9,18 +11,20 @@ pub(super) struct Pool<E> {
     chunks: Vec<Chunk<E>>,
     /// By the number of chunks, where such a stretch is free.
     free: Vec<Vec<u32>>,
-    /// By node, the first chunk and the number of entries. There are none if it has no zone.
-    slots: Vec<(u32, u32)>,
+    /// By node from the oldest that has a zone, the first chunk and the number of entries, which may be 0.
+    slots: VecDeque<(u32, u32)>,
+    oldest: usize,
 }
 
 impl<E: Entry> Pool<E> {
     pub fn bytes(&self) -> usize {
-        size_of_val(&self.chunks[..]) + size_of_val(&self.slots[..])
+        size_of_val(&self.chunks[..]) + self.slots.len() * size_of::<(u32, u32)>()
     }
 
     #[inline]
     pub fn get(&self, node: NodeId) -> &[E] {
-        let (start, length) = self.slots.get(node.index()).copied().unwrap_or_default();
+        let (start, length) =
+            self.slots.get(node.index().wrapping_sub(self.oldest)).copied().unwrap_or_default();
         &self.chunks[start as usize..].as_flattened()[..length as usize]
     }
 
@@ -35,13 +39,21 @@ impl<E: Entry> Pool<E> {
         });
         let Some(start) = start else { return };
         compact(zone, columns, &mut self.chunks[start as usize..].as_flattened_mut()[..length]);
-        self.slots.resize(node.index(), (0, 0));
-        self.slots.push((start, length as u32));
+        while self.slots.pop_front_if(|slot| slot.1 == 0).is_some() {
+            self.oldest += 1;
+        }
+        if self.slots.is_empty() {
+            self.oldest = node.index();
+        }
+        self.slots.resize(node.index() - self.oldest, (0, 0));
+        self.slots.push_back((start, length as u32));
     }
 
     #[inline]
     pub fn remove(&mut self, node: NodeId) {
-        if let Some((start, length @ 1..)) = self.slots.get_mut(node.index()).map(std::mem::take) {
+        if let Some((start, length @ 1..)) =
+            self.slots.get_mut(node.index().wrapping_sub(self.oldest)).map(std::mem::take)
+        {
             let size = (length as usize).div_ceil(LANES);
             if self.free.len() <= size {
                 self.free.resize(size + 1, Vec::new());

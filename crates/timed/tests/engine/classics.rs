@@ -64,6 +64,16 @@ fn deadlock_is_ruled_out_without_the_fine_zone_graph() {
 }
 
 #[test]
+fn liveness_is_decided_without_the_fine_zone_graph() {
+    let (toy, _) = fischer(7, 2);
+    let [request, wait] = [1, 2].map(|at| toy.condition(&Formula::At(0, at)));
+    let queries = [Query::LeadsTo(request, wait)];
+    let report = verify(&toy.network(), &queries, &Options::default(), &Budget::unlimited());
+    assert_eq!(report.answers[0].verdict, Verdict::Holds);
+    assert!(report.statistics.stored < 30_000, "{:?}", report.statistics);
+}
+
+#[test]
 fn a_count_under_symmetry_is_that_of_all_states() {
     let report = check(&fischer(9, 2).0, None);
     assert_eq!(report.discrete_states(), Some(81_035));

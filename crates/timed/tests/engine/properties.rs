@@ -236,10 +236,12 @@ fn reachability_counts_and_extremes_agree_with_whole_number_time() {
 #[test]
 fn liveness_agrees_with_the_region_graph() {
     for_each_case(
-        100,
+        150,
         false,
         |_| None,
-        |case, [p, q], _| {
+        |case, formulas, _| {
+            // Formulas without clocks are tried on a coarser graph.
+            let [p, q] = if case.number % 2 == 0 { formulas } else { formulas.map(Formula::untimed) };
             let (condition, avoided) = (|formula| case.toy.condition(formula), q.negated());
             let queries = [
                 Query::PotentiallyAlways(condition(&q)),

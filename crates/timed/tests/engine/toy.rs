@@ -37,6 +37,17 @@ pub enum Formula {
 impl Formula {
     pub const TRUE: Self = Self::All(Vec::new());
 
+    /// The same with the first location of the first process in place of each test of clocks.
+    pub fn untimed(self) -> Self {
+        match self {
+            Self::Clock(..) | Self::Deadlock => Self::At(0, 0),
+            Self::Not(inner) => inner.untimed().negated(),
+            Self::All(parts) => Self::All(parts.into_iter().map(Self::untimed).collect()),
+            Self::Any(parts) => Self::Any(parts.into_iter().map(Self::untimed).collect()),
+            data => data,
+        }
+    }
+
     pub fn negated(&self) -> Self {
         Self::Not(Box::new(self.clone()))
     }
