@@ -205,7 +205,8 @@ impl Analysis<'_> {
                 if one_sided { ClockLimit { lower, ..ClockLimit::INACTIVE } } else { both(lower) },
             );
         } else {
-            for value in values.min..=values.max {
+            // A clock minus itself cuts nothing, however many values its bound has.
+            for value in (values.min..=values.max).take_while(|_| left != right) {
                 self.cuts.insert(Constraint { left, right, bound: Bound::new(value, strict) })?;
             }
             self.require_diagonal(spot, [left, right], values.magnitude());

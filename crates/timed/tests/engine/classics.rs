@@ -74,6 +74,16 @@ fn liveness_is_decided_without_the_fine_zone_graph() {
 }
 
 #[test]
+fn a_clock_minus_itself_may_be_compared_with_a_huge_variable() {
+    let mut toy = Toy { scale: 1 << 40, ..Toy::default() };
+    let (x, bound) = (Name::plain(toy.declare(Type::Clock, None)), toy.declare(Type::Int(0, 1), None));
+    let guard = Formula::Clock(x, Some(x), Le, Number::Var(bound));
+    let arrows = vec![arrow(0, 0, guard, &[Update::Cycle(Name::plain(bound))])];
+    toy.automata.push(automaton(vec![Formula::TRUE], arrows));
+    assert_eq!(check(&toy, None).discrete_states(), Some(2));
+}
+
+#[test]
 fn a_count_under_symmetry_is_that_of_all_states() {
     let report = check(&fischer(9, 2).0, None);
     assert_eq!(report.discrete_states(), Some(81_035));
