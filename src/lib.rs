@@ -28,6 +28,7 @@ mod log;
 mod process;
 pub mod report;
 pub mod rules;
+pub mod simulate;
 pub mod timed;
 
 pub use error::Error;

@@ -12,6 +12,7 @@ use flowproof_formats::policy::{PolicyFile, ResolveError, starter};
 use flowproof_formats::{Source, dot, lola, pnml, read_workflow};
 use flowproof_model::{Policy, Preset, Workflow};
 
+use crate::timed::Automata;
 use crate::{Error, input};
 
 /// A parsed policy file, ready to be applied to any number of processes.
@@ -196,10 +197,7 @@ impl Process {
             Target::Pnml => pnml::write(&self.workflow, &self.policy).map_err(failed),
             Target::Lola => lola::write(&self.workflow, &self.policy).map_err(failed),
             Target::Dot => Ok(dot::write(&self.workflow, &self.policy)),
-            Target::Uppaal | Target::Tck => Err(Error::about(
-                &self.name,
-                "a process can be written as .pnml, .lola or .dot, not as timed automata",
-            )),
+            Target::Uppaal | Target::Tck => Automata::translated(self).convert(target),
         }
     }
 

@@ -1,12 +1,14 @@
 //! `flowproof check`.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use flowproof::simulate::Trace;
 use flowproof::{Aspect, Error, report};
 
 use super::batch::Answer;
 use super::options::ReportFormat;
 use super::processes::Processes;
 use super::status::Status;
+use super::traces::TraceOptions;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -15,6 +17,8 @@ pub struct Args {
     /// Ask only these questions
     #[arg(long, value_name = "KIND,...", value_delimiter = ',', value_parser = aspect())]
     only: Vec<Aspect>,
+    #[command(flatten)]
+    traces: TraceOptions,
 }
 
 fn aspect() -> impl TypedValueParser<Value = Aspect> {
@@ -24,9 +28,11 @@ fn aspect() -> impl TypedValueParser<Value = Aspect> {
 
 pub fn run(args: &Args) -> Result<Status, Error> {
     let aspects = if args.only.is_empty() { &Aspect::ALL[..] } else { &args.only };
-    args.processes.answer(&args.processes.models()?, |process, budget| {
+    let models = args.processes.models()?;
+    args.processes.answer(&models, |process, budget| {
         let check = process.check(aspects, budget);
         process.refusal(&check).map_or(Ok(()), Err)?;
+        args.traces.save(process.name(), &models, Trace::of_check(process, &check))?;
         let report = match args.processes.run.format {
             ReportFormat::Text => report::check_text(process, &check),
             ReportFormat::Json => report::check_json(process, &check),

@@ -15,7 +15,9 @@ mod options;
 mod output;
 mod processes;
 mod progress;
+mod simulate;
 mod status;
+mod traces;
 mod verify;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -38,10 +40,12 @@ enum Command {
     Assess(assess::Args),
     /// Who can learn what? Needs no policy
     Disclosure(disclosure::Args),
-    /// Do these UPPAAL-style queries hold of a network of timed automata?
+    /// Do these UPPAAL-style queries hold of a process or a network of timed automata?
     Verify(verify::Args),
     /// What leaked in the runs that an event log records?
     Audit(audit::Args),
+    /// Step through a model: by hand, at random or along a saved trace
+    Simulate(simulate::Args),
     /// Write the same model in another format
     Convert(convert::Args),
     /// Write a commented starter policy that lists the model's own names
@@ -64,6 +68,7 @@ pub fn run() -> Status {
         Command::Disclosure(args) => disclosure::run(&args),
         Command::Verify(args) => verify::run(&args),
         Command::Audit(args) => audit::run(&args),
+        Command::Simulate(args) => simulate::run(&args),
         Command::Convert(args) => convert::run(&args),
         Command::Init(args) => init::run(&args),
         Command::Example(args) => example::run(&args),

@@ -6,6 +6,7 @@ use clap::ValueEnum;
 use flowproof::Error;
 use flowproof::model::Diagnostic;
 use flowproof::report::verify::{verify_json, verify_text};
+use flowproof::simulate::Trace;
 use flowproof::timed::{Automata, Options, Outcome, Question, TraceKind, queries_beside};
 
 use super::batch::{self, Answer};
@@ -13,6 +14,7 @@ use super::log_options::LogArgs;
 use super::options::{PolicyOptions, ReportFormat, RunOptions};
 use super::output::tell;
 use super::status::Status;
+use super::traces::TraceOptions;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,6 +32,8 @@ pub struct Args {
     /// Which run to show for an answer that has one
     #[arg(long, value_enum, default_value = "any")]
     trace: Run,
+    #[command(flatten)]
+    traces: TraceOptions,
     #[command(flatten)]
     policy: PolicyOptions,
     #[command(flatten)]
@@ -77,6 +81,14 @@ pub fn run(args: &Args) -> Result<Status, Error> {
 
         let mut verification = automata.verify(&questions, &options, budget);
         warn(&automata, &verification.warnings[automata.model().warnings.len()..]);
+        let runs =
+            (1..).zip(questions.iter().zip(&verification.answers)).filter_map(|(at, (question, answer))| {
+                Some((
+                    format!("query-{at}"),
+                    Trace::of_answer(&automata, &question.text, answer.trace.as_ref()?),
+                ))
+            });
+        args.traces.save(automata.name(), models, runs)?;
         if args.trace == Run::None {
             verification
                 .answers

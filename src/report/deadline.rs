@@ -7,7 +7,7 @@ use super::finding_text::{MAX_STEPS, ends};
 use super::page::{Page, count};
 
 /// Seconds, without a fraction where there is none.
-pub(crate) fn seconds(duration: Duration) -> serde_json::Number {
+fn seconds(duration: Duration) -> serde_json::Number {
     match duration.millis() % 1000 {
         0 => (duration.millis() / 1000).into(),
         _ => serde_json::Number::from_f64(duration.seconds()).expect("a duration is finite"),

@@ -18,6 +18,7 @@ mod html;
 mod kept;
 mod page;
 mod propagation;
+pub mod simulation;
 pub mod verify;
 mod verify_json;
 mod verify_text;

@@ -20,6 +20,11 @@ impl Page {
         Self(format!("{}: {summary}\n", printable(model)))
     }
 
+    /// Without a heading.
+    pub fn blank() -> Self {
+        Self(String::new())
+    }
+
     pub fn gap(&mut self) {
         self.0.push('\n');
     }

@@ -25,17 +25,14 @@ pub use flowproof_timed::{
 
 pub use self::question::Question;
 pub use self::verification::{Outcome, Verification};
-use crate::{Error, Format, Process, Source, Target};
+use crate::{Error, Format, Library, PolicySource, Process, Source, Target, time};
 
 /// The network in `source`. A format only has to supply one: see [`Model::new`].
 fn read(source: &Source, timing: &Timing) -> Result<Model, ReadError> {
     match source.format() {
-        Format::Uppaal | Format::Xta => uppaal::read(source),
         Format::Tck => tck::read(source),
         Format::Cdl => cdl::automata(source, timing),
-        _ => Err(Diagnostic::new("this is a process, not a network of timed automata")
-            .with_help("`flowproof check` answers questions about it")
-            .into()),
+        _ => uppaal::read(source),
     }
 }
 
@@ -57,12 +54,34 @@ impl Automata {
 
     /// Reads the model in `source`.
     pub fn read(source: &Source) -> Result<Self, Error> {
+        if source.format().is_process() && source.format() != Format::Cdl {
+            return Ok(Self::translated(&Process::new(
+                source,
+                &Library::default(),
+                &PolicySource::default(),
+                &[],
+            )?));
+        }
         Self::timed(source, &Timing::default())
     }
 
     /// The automata of `process`, which was read from `source`, with the durations in its policy.
     pub fn of_process(source: &Source, process: &Process) -> Result<Self, Error> {
-        Self::timed(source, &process.policy().timing)
+        match source.format() {
+            Format::Cdl => Self::timed(source, &process.policy().timing),
+            _ => Ok(Self::translated(process)),
+        }
+    }
+
+    /// An automaton for each step of `process`. A choreography has a better translation, by its roles.
+    pub(crate) fn translated(process: &Process) -> Self {
+        let translation = time::automata(process.workflow(), process.policy(), uppaal::identifier);
+        let mut model = Model::new(translation.network);
+        model
+            .queries
+            .extend(translation.queries.into_iter().map(|(query, comment)| StoredQuery::new(query, comment)));
+        model.warnings.extend(translation.assumptions.into_iter().map(Diagnostic::new));
+        Self::new(process.name(), model)
     }
 
     fn timed(source: &Source, timing: &Timing) -> Result<Self, Error> {

@@ -5,11 +5,13 @@ mod common;
 #[path = "../bpmn/sketch.rs"]
 mod sketch;
 
+mod automata;
 mod blocks;
 mod brute_force;
 mod deadlines;
 mod drawing;
 mod scale;
+mod simulate;
 
 use flowproof::model::{Duration, Span};
 use flowproof::{Aspect, Budget, Check, Limits, PolicySource, Process, Source};

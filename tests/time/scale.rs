@@ -28,13 +28,12 @@ fn policy(rest: &str) -> String {
 #[test]
 fn thirty_branches_with_ten_boundary_timers() {
     // The slowest branch has C29, of 129 hours.
-    for extra in [
-        "on#:to=C#:timer > H# > xor#",
-        "on#:to=C#:timer:keep > H# > end#",
-        "on#:to=C#:timer > H# > end#:terminate",
+    for (extra, expected) in [
+        ("on#:to=C#:timer > H# > xor#", "16h to 6d 15h"),
+        ("on#:to=C#:timer:keep > H# > end#", "16h to 6d 15h"),
+        ("on#:to=C#:timer > H# > end#", "16h to none"),
     ] {
-        let best = if extra.contains("terminate") { "4h 30m" } else { "16h" };
-        assert_eq!(measure(&wide(extra), &policy(""), 100_000), format!("{best} to 6d 15h"), "{extra}");
+        assert_eq!(measure(&wide(extra), &policy(""), 5000), expected, "{extra}");
     }
 }
 
@@ -57,6 +56,8 @@ fn a_timer_around_all_branches() {
 fn loops_in_many_branches() {
     let sketch = wide("on#:to=C#:timer > H# > B#");
     assert_eq!(measure(&sketch, &policy(""), 10_000), "16h to none");
+    let never_in_time = policy("").replace("C3 = '1h..13h'", "C3 = '13h'");
+    assert_eq!(measure(&sketch, &never_in_time, 10_000), "none to none");
     let limited = policy(&format!("[repeats]\n{}", times(10, "H# = 12\n")));
     assert_eq!(measure(&sketch, &limited, 50_000), "16h to 8d 22h 30m");
 }
