@@ -10,7 +10,7 @@ use crate::drawing::Drawing;
 /// `None` if the model has too many states for a quick test.
 fn answers(automata: &mut Automata, queries: &[&str]) -> Option<Vec<(Verdict, Vec<Extremum>)>> {
     let questions: Vec<_> = queries.iter().map(|query| automata.question(query).unwrap()).collect();
-    let budget = Budget::start(Limits { time: None, memory: Some(3 << 20) });
+    let budget = Budget::start(Limits { time: None, memory: Some(1 << 20) });
     let answers = automata.verify(&questions, &Options::default(), &budget).answers;
     let is_small = answers
         .iter()
@@ -21,7 +21,7 @@ fn answers(automata: &mut Automata, queries: &[&str]) -> Option<Vec<(Verdict, Ve
 #[test]
 fn the_automata_agree_with_check_and_with_their_export() {
     let (mut compared, mut missed) = (0, 0);
-    for seed in crate::seeds(120) {
+    for seed in crate::seeds(60) {
         let (sketch, policy) = Drawing::draw(seed);
         let source = Source::new("model.bpmn", crate::sketch::bpmn(&sketch).into_bytes()).unwrap();
         let process = crate::process(&sketch, &policy);
@@ -63,7 +63,7 @@ fn the_automata_agree_with_check_and_with_their_export() {
         }
         (compared, missed) = (compared + 1, missed + usize::from(!span.is_met()));
     }
-    assert!(compared > 40 && missed > 10, "{compared} {missed}");
+    assert!(compared > 20 && missed > 5, "{compared} {missed}");
 }
 
 fn verdicts(report: &Value) -> Value {

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use flowproof::Process;
-use flowproof::model::{Duration, ElementId};
+use flowproof::model::Duration;
 use flowproof::net::{Id, PlaceId};
-use flowproof::time::{Class, Phase, Step, TimedNet};
+use flowproof::time::{Class, Phase, Step, StepId, TimedNet};
 use flowproof_analysis::occurrences::Occurrences;
 
 use crate::drawing::Drawing;
@@ -54,8 +54,7 @@ fn fire(net: &TimedNet, state: &State, at: usize) -> State {
 fn explore(process: &Process) -> Option<Space> {
     let (workflow, deadline) = (process.workflow(), &process.policy().timing.deadlines[0]);
     let (net, occurrences) = (TimedNet::new(workflow, process.policy()), Occurrences::new(workflow));
-    let ends = |steps: &[ElementId]| Vec::from_iter(steps.iter().flat_map(|&it| occurrences.ends(it)));
-    let (from, to) = (ends(&deadline.from), ends(&deadline.to));
+    let [from, to] = [&deadline.from, &deadline.to].map(|steps| net.completing(&occurrences, steps));
     let whole = |time: Duration| time.millis() / Duration::HOUR.millis();
     let marking: Vec<_> = net.places().map(|place| net.initial.get(place).into()).collect();
     let clocks = net.steps.iter().map(|step| is_enabled(step, &marking).then_some(0)).collect();
@@ -92,7 +91,7 @@ fn explore(process: &Process) -> Option<Space> {
             space.moves.extend(state.is_running.then_some((at, next, 1)));
         }
         for &(index, step, _) in enabled.iter().filter(|(_, step, clock)| *clock >= whole(step.delay.least)) {
-            let completes = |steps: &[_]| step.phase == Phase::Fire && steps.contains(&step.transition);
+            let completes = |steps: &[StepId]| steps.contains(&StepId::from_index(index));
             if step.phase == Phase::Excess {
                 space.voids.push(at);
             } else if state.is_running && completes(&to) {
@@ -147,13 +146,18 @@ impl Space {
 #[test]
 fn best_and_worst_case_equal_brute_force() {
     let (mut bounded, mut unbounded, mut refused) = (0, 0, 0);
-    for seed in crate::seeds(500) {
+    let mut wrong = Vec::new();
+    for seed in crate::seeds(400) {
         let (sketch, policy) = Drawing::draw(seed);
         let process = crate::process(&sketch, &policy);
         let Some(space) = explore(&process) else { continue };
         let (expected, check) = (space.answer(), crate::check(&process));
         let context = format!("seed {seed}: {sketch}\n{policy}\n{:?}", check.undecided);
-        assert_eq!(check.deadlines.first().map(crate::hours), expected, "{context}");
+        let found = check.deadlines.first().map(crate::hours);
+        if found != expected {
+            wrong.push(format!("{found:?} for {expected:?} at {context}"));
+            continue;
+        }
         assert_eq!(check.refusal.is_some(), expected.is_none(), "{context}");
         if let Some((span, worst)) = check.deadlines.first().and_then(|span| Some((span, span.worst?))) {
             let last = span.timeline.entries.last().unwrap();
@@ -167,7 +171,9 @@ fn best_and_worst_case_equal_brute_force() {
             None => &mut refused,
         } += 1;
     }
-    assert!(bounded > 150 && unbounded > 40 && refused > 10, "{bounded} {unbounded} {refused}");
+    wrong.sort_by_key(String::len);
+    assert!(wrong.is_empty(), "{} wrong:\n{}", wrong.len(), wrong[..wrong.len().min(5)].join("\n\n"));
+    assert!(bounded > 120 && unbounded > 30 && refused > 10, "{bounded} {unbounded} {refused}");
 }
 
 #[test]

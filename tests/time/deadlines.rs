@@ -41,6 +41,7 @@ fn each_construct_takes_the_time_that_it_should() {
         ("start > A:each=5 > end", "A=1..2", "", "1..2"),
         ("start > A:sequence=5 > end", "A=1..2", "", "5..10"),
         ("start > A:loop=4 > end", "A=1..2", "", "1..8"),
+        ("start > A:loop=4 > B", "A=1..2", "to = 'A'", "1..8"),
         ("start > A:loop > end", "A=1..2", "[repeats]\nA = 3", "1..6"),
         ("start > sub:each=5 { start1 > A > B } > end", "A=1..2 B=1", "", "2..3"),
         ("start > sub:loop=3 { start1 > A > B } > C", "A=1..2 B=1 C=1", "to = 'sub'", "2..9"),

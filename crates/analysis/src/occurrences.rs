@@ -60,6 +60,15 @@ impl<'a> Occurrences<'a> {
         if ends.is_empty() { self.showing[element].to_vec() } else { ends }
     }
 
+    /// As [`Self::ends`], but an activity that repeats is complete only after its last instance.
+    pub fn completions(&self, element: ElementId) -> Vec<TransitionId> {
+        let (transitions, net) = (&self.workflow.transitions, &self.workflow.net);
+        let goes_on =
+            |&t: &TransitionId| transitions[t].tempo == Tempo::Leaves(element) && !net.outputs(t).is_empty();
+        let leaving: Vec<_> = net.transitions().filter(goes_on).collect();
+        if leaving.is_empty() { self.ends(element) } else { leaving }
+    }
+
     /// All its transitions, sorted.
     pub fn all(&self, element: ElementId) -> Vec<TransitionId> {
         let mut all = [&self.showing[element], &self.ends(element)].concat();

@@ -64,12 +64,14 @@ impl Sorter {
                 heads[to] = edge.target();
             }
         }
-        // A branch with few ways through it goes first, while there are few states to multiply with.
-        let mut ways = vec![0.0_f64; components.len()];
+        // A branch with few ways through it goes first, while there are few states to multiply with. Among those
+        // the shortest does, so that a path which just ends is out of the way.
+        let mut ways = vec![(0.0_f64, 0); components.len()];
         for (at, nodes) in components.iter().enumerate() {
             let next =
                 nodes.iter().flat_map(|&node| graph.neighbors(node)).map(|it| ways[component[it.index()]]);
-            ways[at] = next.sum::<f64>().max(1.0) * if nodes.len() > 1 { 2.0 } else { 1.0 };
+            let (count, length) = next.fold((0.0, 0), |sum, it| (sum.0 + it.0, it.1.max(sum.1)));
+            ways[at] = ((count * if nodes.len() > 1 { 2.0 } else { 1.0 }).max(1.0), length + 1);
         }
         let mut ready: Vec<_> = (0..components.len()).filter(|&at| waits[at] == 0).collect();
         while let Some(at) = ready.pop() {
@@ -90,7 +92,7 @@ impl Sorter {
                     ready.extend((waits[to] == 0).then_some(to));
                 }
             }
-            ready[known..].sort_by(|&a, &b| ways[b].total_cmp(&ways[a]));
+            ready[known..].sort_by(|&a, &b| ways[b].0.total_cmp(&ways[a].0).then(ways[b].1.cmp(&ways[a].1)));
         }
     }
 }

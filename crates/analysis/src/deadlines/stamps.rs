@@ -25,6 +25,10 @@ struct Effect {
     /// Those that may be of steps that it absorbs, and so never took place.
     void: Vec<GroupId>,
     raised: Vec<GroupId>,
+    /// The one for the end of the case, if it may be the last step of its path.
+    ended: Option<GroupId>,
+    /// Places that have to be emptied after it. While one is marked, it does not end the case.
+    enclosing: Vec<PlaceId>,
     /// Steps that such a step may have enabled.
     retimed: Vec<StepId>,
     /// The stamps that it waits for itself.
@@ -82,7 +86,7 @@ impl<'a> Stamps<'a> {
             }
             if course.to_end && !given().any(|place| net.must_empty(place)) {
                 let ended = group(2, &[], course.absorbers[id].to_vec(), Group::Ended(id));
-                effect.raised.push(ended);
+                (effect.ended, effect.enclosing) = (Some(ended), enclosing(course, id));
                 course.absorbers[id].iter().for_each(|&canceller| effects[canceller].void.push(ended));
             }
         }
@@ -100,8 +104,9 @@ impl<'a> Stamps<'a> {
         let effect = &self.effects[step];
         class.owners.retain(|it| !matches!(it.0, Owner::Stamp(id) if effect.void.binary_search(&id).is_ok()));
         started.extend(effect.retimed.iter().filter(|&&it| class.var(Owner::Due(it)).is_some()));
+        let ended = effect.ended.filter(|_| effect.enclosing.iter().all(|&it| class.marking.get(it) == 0));
         let mut classes = vec![class];
-        for &id in &effect.raised {
+        for &id in effect.raised.iter().chain(&ended) {
             classes = raise(classes, Owner::Stamp(id), now, &[id]);
         }
         for step in started {
@@ -144,6 +149,36 @@ impl<'a> Stamps<'a> {
         };
         class.owners = class.owners.iter().filter(is_needed).copied().collect();
     }
+
+    /// The ends of paths race with nothing, so the longest time needs only how late they can be, and the shortest
+    /// only how early. Without the other side, far more classes include each other.
+    pub fn relax(&self, class: &mut Class, longest: bool) {
+        for (owner, stamp) in &mut class.owners {
+            let is_end =
+                matches!(*owner, Owner::Stamp(id) if matches!(self.groups[id as usize], Group::Ended(_)));
+            if is_end && !class.zone.is_loose(*stamp, !longest) {
+                *stamp = class.zone.beyond(*stamp, !longest);
+            }
+        }
+    }
+}
+
+/// The value for [`Effect::enclosing`]: a scope is left either after `step`, or by cancelling it.
+fn enclosing(course: &Course, step: StepId) -> Vec<PlaceId> {
+    let (net, mut scopes) = (&course.net, Vec::new());
+    for inner in net.steps[step].takes.iter().map(|arc| arc.place) {
+        let comes_after = |&it: &StepId| {
+            it != step && (is_barred(course, it, inner) || net.steps[it].resets.contains(&inner))
+        };
+        let is_scope = |&scope: &PlaceId| {
+            let mut leavers =
+                net.writers[scope].iter().filter(|&&it| net.steps[it].drained().any(|it| it == scope));
+            net.must_empty(scope) && leavers.all(comes_after)
+        };
+        let closed = net.hindered[inner].iter().flat_map(|&it| &net.steps[it].takes).map(|arc| arc.place);
+        scopes.extend(closed.filter(is_scope));
+    }
+    scopes
 }
 
 /// Whether `step` cannot fire while `place` is marked.

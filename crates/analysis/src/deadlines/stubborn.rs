@@ -27,8 +27,7 @@ impl<'a> Stubborn<'a> {
     /// needs no help from another branch.
     pub fn set(&mut self, marking: &Bag, enabled: &[StepId]) -> Vec<StepId> {
         let mut seeds = enabled.to_vec();
-        // A step that cancels others seldom comes alone.
-        seeds.sort_unstable_by_key(|&step| (self.course.absorbs_any[step], self.course.rank[step]));
+        seeds.sort_unstable_by_key(|&step| self.course.rank[step]);
         let mut smallest: Option<(Vec<StepId>, StepId)> = None;
         while let Some(&seed) = seeds.first() {
             let mut set = vec![seed];

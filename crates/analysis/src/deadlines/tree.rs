@@ -1,6 +1,5 @@
 //! The tree of a search, and the acceleration of its loops.
 
-use flowproof_model::Interval;
 use flowproof_net::{Id, IdVec, id_type};
 
 use crate::time::{Class, Instant, Owner, StepId, Var};
@@ -99,18 +98,17 @@ impl Tree {
     fn leap(&self, node: &mut Node, start: NodeId) -> Option<Leap> {
         let (before, zone) = (&self.nodes[start].class.zone, &node.class.zone);
         let rows = 0..zone.instants.len();
-        let mut moved = rows.clone().filter(|&row| zone.instants[row] != before.instants[row]);
+        let mut moved = rows.filter(|&row| zone.instants[row] != before.instants[row]);
         let row = moved.next().filter(|&row| zone.instants[row] == node.time && moved.next().is_none())?;
         let anchor = before.instants[row];
         let round = self.ancestors(node).take_while(|&id| id != start).map(|id| &self.nodes[id].class.zone);
         let is_own = |instant| instant == anchor || instant >= before.next;
         let is_alone =
             round.chain([zone]).flat_map(|it| &it.log).all(|it| is_own(it.later) && is_own(it.earlier));
-        let is_bounded = rows.clone().any(|other| other != row && zone.most(row, other).is_some());
-        if !is_alone || !is_bounded {
+        if !is_alone || zone.is_loose(row, true) {
             return None;
         }
-        let landing = node.class.zone.extend(&[(row, Interval::ANY)]);
+        let landing = node.class.zone.beyond(row, true);
         node.class.owners.iter_mut().filter(|it| it.1 == row).for_each(|it| it.1 = landing);
         node.class.compact();
         Some(Leap { anchor, landing: node.class.zone.instants[row] })

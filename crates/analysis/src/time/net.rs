@@ -209,24 +209,10 @@ impl TimedNet {
     }
 
     /// The steps that complete one of `elements`.
-    pub(crate) fn completing(&self, occurrences: &Occurrences<'_>, elements: &[ElementId]) -> Vec<StepId> {
-        let ends: Vec<_> = elements.iter().flat_map(|&element| occurrences.ends(element)).collect();
+    pub fn completing(&self, occurrences: &Occurrences<'_>, elements: &[ElementId]) -> Vec<StepId> {
+        let ends: Vec<_> = elements.iter().flat_map(|&element| occurrences.completions(element)).collect();
         let completes = |step: &Step| step.phase == Phase::Fire && ends.contains(&step.transition);
-        // A subprocess that repeats is complete when its own scope ends, which waits for those of its instances.
-        let is_awaited = |step: &Step| {
-            let waiting = step
-                .takes
-                .iter()
-                .filter(|arc| self.busy[arc.place])
-                .flat_map(|arc| &self.hindered[arc.place]);
-            waiting
-                .map(|&other| &self.steps[other])
-                .any(|it| it.transition != step.transition && completes(it))
-        };
-        self.steps
-            .ids()
-            .filter(|&step| completes(&self.steps[step]) && !is_awaited(&self.steps[step]))
-            .collect()
+        self.steps.ids().filter(|&step| completes(&self.steps[step])).collect()
     }
 
     /// Whether tokens on `place` count when it is asked whether a case has ended properly.

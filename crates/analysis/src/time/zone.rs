@@ -115,6 +115,19 @@ impl Zone {
         }
     }
 
+    /// Whether `x` can be as much later as it likes, or as much earlier.
+    pub fn is_loose(&self, x: Var, later: bool) -> bool {
+        (0..self.len()).all(|y| y == x || NONE == if later { self.at(x, y) } else { self.at(y, x) })
+    }
+
+    /// Adds an instant that is any time from `x` on, or any time up to `x`.
+    pub fn beyond(&mut self, x: Var, later: bool) -> Var {
+        let new = self.extend(&[(x, Interval::INSTANT)]);
+        self.loosen(new, later);
+        self.log.remove(self.log.len() - if later { 2 } else { 1 });
+        new
+    }
+
     /// Keeps only `rows`, in that order.
     pub fn project(&mut self, rows: &[Var]) {
         let mut bounds = Vec::with_capacity(rows.len() * rows.len());

@@ -210,7 +210,10 @@ impl Search<'_> {
         if outlook.is_hopeless && !self.longest {
             return Ok(());
         }
-        self.local.iter().for_each(|stamps| stamps.forget(&mut class, &outlook.stubborn));
+        if let Some(stamps) = &self.local {
+            stamps.forget(&mut class, &outlook.stubborn);
+            stamps.relax(&mut class, self.longest);
+        }
         class.relax_watch(!self.longest);
         let mut node = self.outcome.tree.node(origin, class, now);
         node.class.compact();

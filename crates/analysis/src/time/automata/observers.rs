@@ -52,9 +52,13 @@ fn hearing(
 /// Time stops when the case is over, and an edge that changes nothing keeps that from being a deadlock.
 pub(super) fn case(words: &Vocabulary<'_>) -> Process {
     let (net, [running, ended, excluded]) = (words.net, [0, 1, 2].map(LocationId::new));
-    let locations =
-        [("running", Urgency::Normal), ("ended", Urgency::Urgent), ("excluded", Urgency::Committed)];
-    let mut edges = vec![Edge::new(ended, ended), Edge::new(excluded, excluded)];
+    let mut locations =
+        vec![Location::new("running"), Location { urgency: Urgency::Urgent, ..Location::new("ended") }];
+    let mut edges = vec![Edge::new(ended, ended)];
+    if net.steps.iter().any(|step| step.phase == Phase::Excess) {
+        locations.push(Location { urgency: Urgency::Committed, ..Location::new("excluded") });
+        edges.push(Edge::new(excluded, excluded));
+    }
     edges.extend(
         endings(words)
             .into_iter()
@@ -65,7 +69,7 @@ pub(super) fn case(words: &Vocabulary<'_>) -> Process {
     let is_over = net.enabled(&net.initial).next().is_none() && net.is_final(&net.initial);
     Process {
         name: "Case".into(),
-        locations: locations.map(|(name, urgency)| Location { urgency, ..Location::new(name) }).to_vec(),
+        locations,
         initial: vec![if is_over { ended } else { running }],
         edges,
         priority: 0,

@@ -39,8 +39,12 @@ impl Watch {
         let is_ripe = clock.filter(|_| delay.least > Duration::ZERO);
         let is_ripe = is_ripe.map(|clock| Condition::clock(clock, Comparison::Ge, words.time(delay.least)));
         let tested = self.busy.iter().flatten().flat_map(|test| &test.terms);
-        let mut steps: Vec<_> =
-            tested.flat_map(|&(place, _)| &net.writers[place]).chain(&self.own).copied().collect();
+        let mut steps: Vec<_> = tested
+            .flat_map(|&(place, _)| &net.writers[place])
+            .chain(&self.own)
+            .chain(&self.finishing)
+            .copied()
+            .collect();
         steps.sort_unstable();
         steps.dedup();
 
