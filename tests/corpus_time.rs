@@ -16,8 +16,12 @@ const DAY: u64 = 86_400;
 /// The files under `folder` that are small enough to be quick, and of those every `nth`.
 fn files(folder: &str, extensions: &[&str], nth: usize) -> Vec<PathBuf> {
     let entries = walkdir::WalkDir::new(shared(folder)).sort_by_file_name().into_iter().map(Result::unwrap);
-    let small = entries.filter(|entry| entry.metadata().unwrap().len() < 200_000).map(|entry| entry.into_path());
-    small.filter(|path| path.extension().is_some_and(|it| extensions.iter().any(|own| it == *own))).step_by(nth).collect()
+    let small =
+        entries.filter(|entry| entry.metadata().unwrap().len() < 200_000).map(|entry| entry.into_path());
+    small
+        .filter(|path| path.extension().is_some_and(|it| extensions.iter().any(|own| it == *own)))
+        .step_by(nth)
+        .collect()
 }
 
 #[test]
@@ -28,7 +32,13 @@ fn the_order_cases_have_their_answers() {
         let outcome = flowproof(["check", &model.to_string_lossy(), "--format", "json"].iter().chain(more));
         let report = outcome.json();
         let rules: Vec<_> = report["findings"].as_array().unwrap().iter().map(|it| &it["rule"]).collect();
-        json!([outcome.code, report["sound"], rules, report["deadlines"][0]["best"], report["deadlines"][0]["worst"]])
+        json!([
+            outcome.code,
+            report["sound"],
+            rules,
+            report["deadlines"][0]["best"],
+            report["deadlines"][0]["worst"]
+        ])
     };
     assert_eq!(check("order_sla_met", &[]), json!([0, true, [], 2 * DAY, 5 * DAY]));
     assert_eq!(check("order_sla_missed", &[]), json!([1, true, ["deadline"], 2 * DAY, 6 * DAY]));
@@ -39,7 +49,8 @@ fn the_order_cases_have_their_answers() {
 #[test]
 #[ignore = "needs FLOWPROOF_SHARED"]
 fn the_end_of_every_process_is_timed() {
-    let policy = PolicySource::parse("policy", b"[durations]\n'*' = '1h..3h'\n[[deadline]]\nwithin = '1d'").unwrap();
+    let policy =
+        PolicySource::parse("policy", b"[durations]\n'*' = '1h..3h'\n[[deadline]]\nwithin = '1d'").unwrap();
     let mut models = files("corpus/bpmn", &["bpmn"], 2);
     models.extend(files("corpus/bpel", &["bpel"], 2));
     models.extend(files("corpus/wscdl", &["cdl"], 1));
@@ -48,7 +59,8 @@ fn the_end_of_every_process_is_timed() {
     for path in models {
         let read = |source| Process::new(&source, &Library::default(), &policy, &[]);
         let Ok(process) = flowproof::open(&path).and_then(read) else { continue };
-        let check = process.check(&[Aspect::Deadlines], &Budget::start(Limits { time: None, memory: Some(8 << 20) }));
+        let check =
+            process.check(&[Aspect::Deadlines], &Budget::start(Limits { time: None, memory: Some(8 << 20) }));
         let Some(span) = check.deadlines.first() else {
             assert!(!check.undecided[0].contains("flaw"), "{path:?}");
             undecided.extend(check.refusal.is_none().then(|| (path, check.undecided)));

@@ -1,8 +1,9 @@
 //! Times flowproof beside the peers that are on PATH.
 //!
-//! `cargo bench --bench peers -- [nets|timed|bpmn|flow|logs]... [--shared DIR]`
+//! `cargo bench --bench peers -- [nets|timed|bpmn|flow|logs|deadlines]... [--shared DIR]`
 
 mod bpmn;
+mod deadlines;
 mod flow;
 mod logs;
 mod measure;
@@ -38,6 +39,8 @@ enum Suite {
     Logs,
     /// Isolation and data flow
     Flow,
+    /// Deadlines of processes
+    Deadlines,
 }
 
 fn main() {
@@ -59,6 +62,7 @@ fn main() {
             Suite::Nets => nets::run(&shared),
             Suite::Timed => timed::run(&shared),
             Suite::Bpmn => bpmn::run(&shared),
+            Suite::Deadlines => deadlines::run(),
             Suite::Logs => logs::run(),
             Suite::Flow => flow::run(),
         }

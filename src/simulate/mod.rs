@@ -50,8 +50,10 @@ pub enum Semantics {
     Untimed,
     /// A process under its timers and the durations, repeats and resources of its policy.
     Timed,
-    /// The token game of a High and a Low case that share the policy's resources.
+    /// The token game of a High and a Low case that share the resources which the policy isolates.
     TwoCases,
+    /// The same with all of its resources, as they count for secrets.
+    Contention,
     /// A network of timed automata.
     Automata,
 }
@@ -83,7 +85,9 @@ impl Subject {
         let game = match semantics {
             Semantics::Untimed => Game::new(workflow.clone(), None),
             Semantics::Timed => Game::new(workflow.clone(), Some(TimedNet::new(workflow, process.policy()))),
-            Semantics::TwoCases => Game::new(witness::two_cases(process).workflow, None),
+            Semantics::TwoCases | Semantics::Contention => {
+                Game::new(witness::two_cases(process, semantics).workflow, None)
+            }
             Semantics::Automata => {
                 return Err(Error::about(
                     process.name(),

@@ -2,7 +2,7 @@
 
 use flowproof_analysis::isolation::Unfolding;
 use flowproof_analysis::time::TimedNet;
-use flowproof_model::{Case, Details, Duration, Finding, Timeline};
+use flowproof_model::{Case, Details, Duration, Finding, Grounds, Resource, Timeline};
 use flowproof_net::{Id, Run, TransitionId};
 use flowproof_timed::{Ending, Time};
 
@@ -11,8 +11,9 @@ use super::{Semantics, Trace, TraceStep, automata};
 use crate::timed::Automata;
 use crate::{Check, Process};
 
-pub(super) fn two_cases(process: &Process) -> Unfolding {
-    let resources = Vec::from_iter(process.policy().resources.iter().filter(|it| it.isolate).cloned());
+pub(super) fn two_cases(process: &Process, semantics: Semantics) -> Unfolding {
+    let is_shared = |it: &&Resource| it.isolate || semantics == Semantics::Contention;
+    let resources = Vec::from_iter(process.policy().resources.iter().filter(is_shared).cloned());
     Unfolding::two_cases(process.workflow(), &resources)
 }
 
@@ -41,7 +42,10 @@ impl Trace {
             Details::Deadline(span) if span.timeline.schedule.is_some() => {
                 Self::of_timeline(process, &span.timeline)
             }
-            Details::Isolation(exposure) => Self::of_cases(process, &exposure.run),
+            Details::Isolation(exposure) => Self::of_cases(process, Semantics::TwoCases, &exposure.run),
+            Details::Secret(inference) if let Grounds::OtherCase { run } = &inference.grounds => {
+                Self::of_cases(process, Semantics::Contention, run)
+            }
             _ => {
                 let (witness, names) = (&finding.witness, moves::untimed(process.workflow()));
                 let steps = taking(&names, witness.run.iter().chain(&witness.cycle));
@@ -73,8 +77,8 @@ impl Trace {
         Self::new(process.name(), Semantics::Timed, schedule.iter().map(step).collect())
     }
 
-    fn of_cases(process: &Process, steps: &[(Case, TransitionId)]) -> Self {
-        let Unfolding { workflow, origins, .. } = two_cases(process);
+    fn of_cases(process: &Process, semantics: Semantics, steps: &[(Case, TransitionId)]) -> Self {
+        let Unfolding { workflow, origins, .. } = two_cases(process, semantics);
         let (net, mut run) = (&workflow.net, Run::new());
         let mut marking = net.initial().clone();
         for &(case, transition) in steps {
@@ -91,7 +95,7 @@ impl Trace {
             }
             run.push(next);
         }
-        Self::new(process.name(), Semantics::TwoCases, taking(&moves::untimed(&workflow), &run))
+        Self::new(process.name(), semantics, taking(&moves::untimed(&workflow), &run))
     }
 
     /// The run that `verify` found for the query `about`.

@@ -73,12 +73,11 @@ fn each_construct_takes_the_time_that_it_should() {
 
 #[test]
 fn a_cycle_fires_as_often_as_it_says() {
-    for (cycle, expected) in [("R2/PT3H", "10..11"), ("R/PT3H", "10..14"), ("0 0 9 * * ?", "10..20")] {
+    for (cycle, expected) in [("R2/PT3H", "10..11"), ("R/PT3H", "10..14"), ("0 0 9 * * ?", "10..15")] {
         let model = bpmn("start > A > end1  on:to=A:timer:keep > B > end2")
             .replace("<timeDuration>P1D</timeDuration>", &format!("<timeCycle>{cycle}</timeCycle>"));
         let check = crate::check(&crate::read("m.bpmn", &model, &policy("A=10 B=0..5", "")));
-        assert_eq!(span(&check)[..4], expected[..4], "{cycle}");
-        assert!(cycle.starts_with('0') || span(&check) == expected, "{cycle}");
+        assert_eq!(span(&check), expected, "{cycle}");
     }
 }
 
@@ -165,4 +164,15 @@ fn the_example_is_late_and_says_why() {
         json!([met["from"], met["within"], met["best"], met["worst"]]),
         json!(["check", 172_800, 86_400, 172_800])
     );
+}
+
+#[test]
+fn a_timer_without_a_value_is_never_guessed_but_init_proposes_one() {
+    let model =
+        bpmn("start > catch:timer:name=Wait_5days > end").replace("<timeDuration>P1D</timeDuration>", "");
+    let folder = Folder::with(&[("m.bpmn", &model), ("p.toml", "[[deadline]]\nwithin = '9d'")]);
+    assert!(
+        folder.run("check m.bpmn --policy p.toml").words().contains("\"Wait_5days\", which has no duration")
+    );
+    assert!(folder.run("init m.bpmn -o -").stdout.contains("## \"Wait_5days\" = \"5d\""));
 }

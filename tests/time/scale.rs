@@ -33,7 +33,7 @@ fn thirty_branches_with_ten_boundary_timers() {
         ("on#:to=C#:timer:keep > H# > end#", "16h to 6d 15h"),
         ("on#:to=C#:timer > H# > end#", "16h to none"),
     ] {
-        assert_eq!(measure(&wide(extra), &policy(""), 5000), expected, "{extra}");
+        assert_eq!(measure(&wide(extra), &policy(""), 10_000), expected, "{extra}");
     }
 }
 

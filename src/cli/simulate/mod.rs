@@ -9,6 +9,7 @@ use flowproof::report::simulation::{remark_text, simulation_json, steps_text, vi
 use flowproof::simulate::{Semantics, Session, Subject, Trace};
 use flowproof::{Error, Format, Library};
 
+use super::log_options::LogArgs;
 use super::options::PolicyOptions;
 use super::output::Sink;
 use super::status::Status;
@@ -49,6 +50,8 @@ pub struct Args {
     output: Option<PathBuf>,
     #[command(flatten)]
     policy: PolicyOptions,
+    #[command(flatten)]
+    log: LogArgs,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -133,7 +136,7 @@ fn report(args: &Args, session: &mut Session<'_>, first: usize, seed: Option<u64
 }
 
 fn subject(args: &Args, trace: Option<&Trace>) -> Result<Subject, Error> {
-    let source = flowproof::open(&args.model)?;
+    let source = args.log.open(&args.model)?;
     let wanted = match trace {
         Some(trace) => Some(trace.semantics),
         None if args.timed => Some(Semantics::Timed),

@@ -2,7 +2,7 @@
 
 use std::fmt::Write as _;
 
-use flowproof_model::{ElementId, PartyId, Preset, Workflow};
+use flowproof_model::{ElementId, Interval, PartyId, Preset, Workflow};
 use hashbrown::HashSet;
 
 use super::directory::{Directory, Kind, Target};
@@ -45,6 +45,7 @@ pub fn starter(workflow: &Workflow, model_name: &str, inferred: &[(ElementId, Ve
             let _ = writeln!(costs, "# {key} = 1{remark}");
         }
     }
+    let timers = timers(&directory);
     if !parties.is_empty() {
         labels = format!(
             "\n## A party stands for all its tasks.\n{parties}\n## A task's own entry beats its party's.\n{labels}"
@@ -92,6 +93,9 @@ pub fn starter(workflow: &Workflow, model_name: &str, inferred: &[(ElementId, Ve
 ##
 ## [durations]
 ## "A task" = "1h..2d"
+{timers}##
+## [repeats]      # the most times that a task begins in one case
+## "A task" = 3
 ##
 ## [[deadline]]   # from the start of a case to its end
 ## within = "5d"
@@ -129,6 +133,19 @@ fn proposals(
     let heading = "## These parties can tell whether these tasks take place; `flowproof disclosure` says how.\n\
                    ## Switch on all three lines of each that should be a secret.";
     format!("\n{heading}\n{secrets}")
+}
+
+/// A line for each timer that has no value in the model, but one in its label, such as "After 5 days".
+fn timers(directory: &Directory<'_>) -> String {
+    let workflow = directory.workflow;
+    let unset = workflow.diagram.timers.iter().filter(|timer| timer.schedule.is_none());
+    let lines = unset.filter_map(|timer| {
+        let label = workflow.elements[timer.event].label();
+        let interval: Interval = label[label.find(|it: char| it.is_ascii_digit())?..].parse().ok()?;
+        let (key, _) = key(directory, Target::Other(timer.event), &[Kind::Task, Kind::Event])?;
+        Some(format!("## {key} = \"{interval}\"  # as the timer's label suggests\n"))
+    });
+    lines.collect()
 }
 
 /// The label of `target` as a key. Where that is ambiguous, its id, with the label as a remark.
