@@ -60,10 +60,10 @@ fn the_end_of_every_process_is_timed() {
         let read = |source| Process::new(&source, &Library::default(), &policy, &[]);
         let Ok(process) = flowproof::open(&path).and_then(read) else { continue };
         let check =
-            process.check(&[Aspect::Deadlines], &Budget::start(Limits { time: None, memory: Some(8 << 20) }));
+            process.check(&[Aspect::Deadlines], &Budget::start(Limits { time: None, memory: Some(1 << 20) }));
         let Some(span) = check.deadlines.first() else {
             assert!(!check.undecided[0].contains("flaw"), "{path:?}");
-            undecided.extend(check.refusal.is_none().then(|| (path, check.undecided)));
+            undecided.extend(check.refusal.is_none().then_some((path, check.undecided)));
             continue;
         };
         *if span.worst.is_some() { &mut bounded } else { &mut unbounded } += 1;

@@ -62,6 +62,9 @@ fn each_construct_takes_the_time_that_it_should() {
         ("start > xor1 > A > xor2 > end  xor2 > xor1", "A=2", "from = 'A'\nto = 'A'", "2..2"),
         ("start > xor1 > A > xor2 > end  xor2 > xor1", "A=2", "", "2.."),
         ("start > xor > A > and > end  xor > B > and", "*=1", "", ".."),
+        // A loop with no way out hides neither the timer around it nor another branch.
+        ("start > sub { start1 > A > B > A }  on:to=sub:timer > end", "*=1", "", "24..24"),
+        ("start > and > A > B > A  and > C > D > E > F", "*=1", "from = 'D'\nto = 'F'", "2..2"),
     ] {
         assert_eq!(
             span(&crate::check(&crate::process(sketch, &policy(durations, rest)))),

@@ -111,6 +111,10 @@ impl Drawing {
                 }
                 format!("> {merge} {} > {exit} > {rework} > {merge} {exit}", inner(self))
             }
+            9 if self.chance(4) => {
+                let (split, first) = (self.name("xor"), self.task());
+                format!("> {split} > {first} > {} > {first} {split} {}", self.task(), inner(self))
+            }
             9 => {
                 let (split, end) = (self.name("xor"), self.name("end"));
                 let result = if may_throw { ":error" } else { self.pick(&[":terminate", ":terminate", ""]) };

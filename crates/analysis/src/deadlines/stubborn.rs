@@ -126,5 +126,6 @@ impl<'a> Stubborn<'a> {
 
 /// A step that wipes out the whole set need not be waited for: it may as well come afterwards.
 fn is_outside(course: &Course, set: &[StepId], step: StepId) -> bool {
-    !set.contains(&step) && !(course.absorbs_any[step] && set.iter().all(|&it| course.absorbs(step, it)))
+    let wipes_out = course.absorbs_any[step] && set.iter().all(|&it| course.absorbs(step, it));
+    !wipes_out && !set.contains(&step)
 }

@@ -18,6 +18,10 @@ use crate::time::{Bag, Class, Owner, Phase, StepId, Var};
 
 /// How often a path may come back to one marking while branches keep their own times. They can drift apart for ever.
 const MAX_RETURNS: usize = 400;
+/// With so few steps enabled one time for all costs little, and a path may come back only so often.
+const NARROW: usize = 8;
+/// More loops without a way out are not examined one by one.
+const MAX_TRAPS: usize = 1000;
 
 /// Why a search has no answer.
 pub(super) enum Halt {
@@ -77,7 +81,7 @@ struct Search<'a> {
     outlooks: HashMap<Bag, Outlook>,
     index: HashMap<(Bag, Vec<(Owner, Var)>), usize>,
     shelves: Vec<Shelf>,
-    waiting: BinaryHeap<Reverse<(isize, NodeId)>>,
+    waiting: BinaryHeap<Reverse<(i64, NodeId)>>,
     edges: Vec<Edge>,
     /// The nodes with a step after which the deadline is settled or void.
     exits: Vec<NodeId>,
@@ -111,16 +115,17 @@ pub(super) fn search(course: &Course, longest: bool, local: bool, budget: &Budge
             budget.poll(1, search.bytes).map_err(Halt::Limit)?;
             search.expand(id)?;
         }
-        if longest && search.outcome.stuck.is_some() {
+        let Outcome { stuck, extreme, .. } = &search.outcome;
+        if longest && (stuck.is_some() || matches!(extreme, Some((_, None)))) {
             return Ok(search.outcome);
         }
     }
-    if longest && let Some(trapped) = search.trap() {
-        if local && search.may_be_rescued(trapped) {
-            return Err(Halt::NeedsGlobalTime);
-        }
-        search.outcome.trapped = Some(trapped);
+    let traps = search.traps();
+    if local && (traps.len() > MAX_TRAPS || traps.iter().any(|&trap| search.may_be_rescued(trap))) {
+        return Err(Halt::NeedsGlobalTime);
     }
+    let nodes = &search.outcome.tree.nodes;
+    search.outcome.trapped = traps.into_iter().find(|&trap| nodes[trap].class.var(Owner::Watch).is_some());
     Ok(search.outcome)
 }
 
@@ -207,7 +212,11 @@ impl Search<'_> {
             return Err(Halt::Overflow(place));
         }
         let outlook = self.outlook(&class.marking, enabled);
-        if outlook.is_hopeless && !self.longest {
+        let so_far = class.var(Owner::Watch).map(|watch| class.reading(watch, now).least);
+        let best = self.outcome.extreme.and_then(|(_, best)| best);
+        let is_beaten = self.local.is_none() && best.is_some_and(|best| so_far >= Some(best));
+        if (outlook.is_hopeless || is_beaten) && !self.longest {
+            self.exits.extend(origin.map(|(parent, _)| parent));
             return Ok(());
         }
         if let Some(stamps) = &self.local {
@@ -238,7 +247,8 @@ impl Search<'_> {
         node.earlier = tree.last_visit(&node, shelf.first);
         node.repeats = tree.accelerate(&mut node, self.longest);
         let is_drifting = self.local.is_some() && !matches!(node.repeats, Some(Loop { leap: Some(_), .. }));
-        if is_drifting && tree.visits(&node).nth(MAX_RETURNS).is_some() {
+        let returns = if node.class.enabled().count() <= NARROW { NARROW } else { MAX_RETURNS };
+        if is_drifting && tree.visits(&node).nth(returns).is_some() {
             return Err(Halt::NeedsGlobalTime);
         }
         shelf.maximal.retain(|&old| {
@@ -250,9 +260,10 @@ impl Search<'_> {
         shelf.maximal.push(id);
         let turn = match self.local {
             // One case that is stuck settles the worst case, so this one is followed to its end at once.
-            _ if shelf.outlook.is_hopeless && shelf.outlook.is_doomed => -(node.depth as isize),
-            Some(_) => course.rank[shelf.outlook.stubborn[0]] as isize,
-            None => node.depth as isize,
+            _ if shelf.outlook.is_hopeless && shelf.outlook.is_doomed => -(node.depth as i64),
+            Some(_) => course.rank[shelf.outlook.stubborn[0]] as i64,
+            None if self.longest => node.depth as i64,
+            None => so_far.map_or(0, Duration::millis),
         };
         self.waiting.push(Reverse((turn, id)));
         self.bytes += size_of::<Node>() + 2 * node.class.bytes();

@@ -23,14 +23,13 @@ impl Search<'_> {
         found
     }
 
-    /// A node after `from` that reaches no exit: one that closes a cycle, so that its path shows the loop.
-    pub(super) fn trap(&self) -> Option<NodeId> {
-        let nodes = &self.outcome.tree.nodes;
+    /// The nodes that reach no exit and close a cycle, so that their paths show the loops.
+    pub(super) fn traps(&self) -> Vec<NodeId> {
         let escapes =
             self.closure(self.edges.iter().map(|edge| (edge.target, edge.source)), self.exits.clone());
         let closing =
             self.edges.iter().rev().filter(|edge| edge.target <= edge.source).map(|edge| edge.source);
-        closing.into_iter().find(|&id| !escapes[id] && nodes[id].class.var(Owner::Watch).is_some())
+        crate::names::distinct(closing.filter(|&id| !escapes[id]))
     }
 
     /// A branch that loops for ever keeps the search from looking at the others. Could one of them matter?
@@ -48,7 +47,7 @@ impl Search<'_> {
         self.stubborn
             .spread(class.marking(), &enabled, |step| fired.contains(&step) || !racing.contains(&step));
         let matters = |step: StepId| {
-            course.is_to[step]
+            (if class.var(Owner::Watch).is_some() { course.is_to[step] } else { course.is_from[step] })
                 || course.net.steps[step].phase == Phase::Excess
                 || (!fired.contains(&step) && racing.iter().any(|&it| course.absorbs(step, it)))
         };
