@@ -9,7 +9,7 @@ use flowproof_analysis::{Aspect, AssessOptions, Assessment, Check};
 use flowproof_budget::Budget;
 use flowproof_formats::bpmn::Library;
 use flowproof_formats::policy::{PolicyFile, ResolveError, starter};
-use flowproof_formats::{Source, dot, lola, pnml, read_workflow};
+use flowproof_formats::{Source, dot, lola, pnml, read_workflow, svg};
 use flowproof_model::{Policy, Preset, Workflow};
 
 use crate::timed::Automata;
@@ -93,6 +93,8 @@ pub enum Target {
     Lola,
     /// A drawing for Graphviz.
     Dot,
+    /// A picture.
+    Svg,
     /// UPPAAL's XML.
     Uppaal,
     /// TChecker's text format.
@@ -101,10 +103,11 @@ pub enum Target {
 
 impl Target {
     /// Each format with the file extension that asks for it.
-    pub const EXTENSIONS: [(&'static str, Self); 5] = [
+    pub const EXTENSIONS: [(&'static str, Self); 6] = [
         ("pnml", Self::Pnml),
         ("lola", Self::Lola),
         ("dot", Self::Dot),
+        ("svg", Self::Svg),
         ("xml", Self::Uppaal),
         ("tck", Self::Tck),
     ];
@@ -197,6 +200,7 @@ impl Process {
             Target::Pnml => pnml::write(&self.workflow, &self.policy).map_err(failed),
             Target::Lola => lola::write(&self.workflow, &self.policy).map_err(failed),
             Target::Dot => Ok(dot::write(&self.workflow, &self.policy)),
+            Target::Svg => svg::write(&self.workflow, Some(&self.policy)).map_err(failed),
             Target::Uppaal | Target::Tck => Automata::translated(self).convert(target),
         }
     }

@@ -14,7 +14,7 @@ use super::status::Status;
 pub struct Args {
     /// The model or event log, or - for standard input
     model: PathBuf,
-    /// The file to write. Its extension picks the format: .pnml, .lola, .dot, .xml (UPPAAL) or .tck
+    /// The file to write. Its extension picks the format: .pnml, .lola, .dot, .svg, .xml (UPPAAL) or .tck
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
     /// The format, in place of the extension; needed with `-o -`

@@ -124,9 +124,10 @@ impl Automata {
                 let name = Path::new(&self.name).file_stem().unwrap_or_default();
                 tck::write(&self.model.network, &name.to_string_lossy())
             }
+            (Target::Svg, _) => uppaal::picture(&self.model.network),
             (Target::Dot, _) => uppaal::draw(&self.model.network),
             _ => Err(Diagnostic::new(
-                "timed automata can be written as .xml, .tck or .dot, not as a Petri net",
+                "timed automata can be written as .xml, .tck, .dot or .svg, not as a Petri net",
             )),
         };
         written.map_err(|diagnostic| Error::in_text(&self.name, "", diagnostic))

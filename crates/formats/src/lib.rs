@@ -13,6 +13,7 @@ pub mod pnml;
 pub mod policy;
 mod scope;
 mod source;
+pub mod svg;
 pub mod tck;
 mod text;
 pub mod uppaal;

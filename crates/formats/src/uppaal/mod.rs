@@ -23,7 +23,7 @@ pub use self::model::{Model, StoredQuery};
 pub use self::syntax::MAX_NESTING;
 use self::syntax::ast::Item;
 pub use self::text::read_queries;
-pub use self::write::{action, draw, rewrite, write};
+pub use self::write::{action, draw, picture, rewrite, write};
 use crate::{Format, ReadError, Source};
 
 /// Reads a model in UPPAAL's XML or in its text format.

@@ -24,6 +24,16 @@ pub enum Label {
     Declassify,
 }
 
+impl Label {
+    /// What a policy file calls it.
+    pub fn name(self, lattice: &Lattice) -> &str {
+        match self {
+            Self::Level(level) => lattice.name(level),
+            Self::Declassify => "declassify",
+        }
+    }
+}
+
 impl Preset {
     /// What it means in `lattice`.
     pub fn label(self, lattice: &Lattice) -> Label {

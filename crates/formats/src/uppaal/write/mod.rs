@@ -7,6 +7,7 @@ mod flat;
 mod layout;
 mod print;
 mod sheet;
+mod svg;
 mod xta;
 
 use std::cell::OnceCell;
@@ -60,12 +61,19 @@ pub fn rewrite(text: &str, format: Format, queries: &[StoredQuery]) -> Result<St
 
 /// Draws a network for Graphviz.
 pub fn draw(network: &Network) -> Result<String, Diagnostic> {
-    let sheet = Flat::new(network).sheet();
-    let sheet = sheet
-        .map_err(|feature| Diagnostic::new(format!("this model cannot be drawn, since it has {feature}")))?;
     let mut out = String::new();
-    let _ = dot::draw(&sheet, &mut out);
+    let _ = dot::draw(&drawable(network)?, &mut out);
     Ok(out)
+}
+
+/// Draws a network as SVG.
+pub fn picture(network: &Network) -> Result<String, Diagnostic> {
+    crate::svg::draw(&svg::graphs(&drawable(network)?, network))
+}
+
+fn drawable(network: &Network) -> Result<sheet::Sheet, Diagnostic> {
+    let sheet = Flat::new(network).sheet();
+    sheet.map_err(|feature| Diagnostic::new(format!("this model cannot be drawn, since it has {feature}")))
 }
 
 /// What cannot be read again, such as a constant of more than 32 bits, is not written.
