@@ -7,6 +7,7 @@ mod additions;
 mod data;
 mod derive;
 mod directory;
+mod edit;
 mod levels;
 mod parse;
 mod resources;
@@ -21,6 +22,7 @@ use flowproof_model::{Diagnostic, Lattice, Policy, Position, Preset, Workflow};
 
 use crate::text;
 use directory::Directory;
+pub use edit::relabel;
 use parse::Parser;
 pub use starter::starter;
 

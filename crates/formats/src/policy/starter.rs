@@ -160,7 +160,7 @@ fn key(directory: &Directory<'_>, target: Target, kinds: &[Kind]) -> Option<(Str
 }
 
 /// `text` as a TOML string on one line. The library would choose a form with several, which no key may have.
-fn toml_string(text: &str) -> String {
+pub(super) fn toml_string(text: &str) -> String {
     let mut string = String::from('"');
     for character in text.chars() {
         let _ = match character {
