@@ -2,12 +2,11 @@
 
 use std::path::PathBuf;
 
-use clap::ValueEnum;
 use flowproof::audit::Terms;
 use flowproof::{Budget, Error, Input, PolicySource, report};
 
 use super::log_options::{LogArgs, with_bar};
-use super::options::{PolicyOptions, RunOptions};
+use super::options::{PolicyOptions, ReportFormat, RunOptions};
 use super::output::Sink;
 use super::status::Status;
 
@@ -25,19 +24,9 @@ pub struct Args {
     #[command(flatten)]
     policy: PolicyOptions,
     #[command(flatten)]
-    run: RunOptions<AuditFormat>,
+    run: RunOptions,
     #[command(flatten)]
     log: LogArgs,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum AuditFormat {
-    /// For people
-    Text,
-    /// One object on one line
-    Json,
-    /// One page with plots, which needs no other file
-    Html,
 }
 
 pub fn run(args: &Args) -> Result<Status, Error> {
@@ -46,8 +35,12 @@ pub fn run(args: &Args) -> Result<Status, Error> {
         Sink::new(args.run.output.as_deref(), args.policy.inputs(&files).iter().map(PathBuf::as_path))?;
     match audit(args) {
         Ok((status, report)) => sink.finish(&report).map(|()| status),
-        Err(error) if args.run.format == AuditFormat::Json => {
+        Err(error) if args.run.format == ReportFormat::Json => {
             sink.finish(&report::failure_json(&args.path.to_string_lossy(), &error))?;
+            Err(error)
+        }
+        Err(error) if args.run.format == ReportFormat::Sarif => {
+            sink.finish(&sarif(&report::failure_json(&args.path.to_string_lossy(), &error)))?;
             Err(error)
         }
         Err(error) => Err(error),
@@ -68,9 +61,14 @@ fn audit(args: &Args) -> Result<(Status, String), Error> {
         Terms { policy: &policy, labels: &args.policy.labels(), model: model.as_ref(), seed: args.seed };
     let audit = log.audit(terms, &budget)?;
     let report = match args.run.format {
-        AuditFormat::Text => report::audit_text(&audit),
-        AuditFormat::Json => report::audit_json(&audit),
-        AuditFormat::Html => report::audit_html(&audit),
+        ReportFormat::Text => report::audit_text(&audit),
+        ReportFormat::Json => report::audit_json(&audit),
+        ReportFormat::Sarif => sarif(&report::audit_json(&audit)),
+        ReportFormat::Html => report::audit_html(&audit),
     };
     Ok((audit.verdict().into(), report))
+}
+
+fn sarif(json: &str) -> String {
+    report::sarif_log(&[report::sarif_part(json, None)])
 }

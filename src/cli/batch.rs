@@ -17,7 +17,7 @@ use super::status::Status;
 /// As much as a main thread usually has, so that no result depends on `--threads`.
 const STACK_BYTES: usize = 8 << 20;
 
-/// The result for one input, in the format that was asked for.
+/// The result for one input, in the format that was asked for. In SARIF and HTML it is a part of one document.
 pub struct Answer {
     pub status: Status,
     pub report: String,
@@ -35,6 +35,7 @@ pub fn run(
     let inputs = models.iter().map(PathBuf::as_path).chain(other_inputs.iter().copied());
     let mut sink = Sink::new(options.output.as_deref(), inputs)?;
     let mut statuses = Vec::with_capacity(models.len());
+    let mut parts = Vec::new();
     with_bar(models.len(), |bar, progress| {
         let work = |path: &PathBuf| {
             let result = job(path, &Budget::start(limits).reporting_to(progress));
@@ -45,12 +46,20 @@ pub fn run(
             bar.suspend(|| {
                 let answer = result.unwrap_or_else(|error| failure(path, &error, options.format));
                 statuses.push(answer.status);
-                sink.write(&answer.report)
+                match options.format {
+                    ReportFormat::Text | ReportFormat::Json => sink.write(&answer.report)?,
+                    ReportFormat::Sarif | ReportFormat::Html => parts.push(answer.report),
+                }
+                Ok(())
             })
         })
     })?;
-    let many_in_text = models.len() > 1 && options.format == ReportFormat::Text;
-    sink.finish(&if many_in_text { summary(&statuses) } else { String::new() })?;
+    sink.finish(&match options.format {
+        ReportFormat::Text if models.len() > 1 => summary(&statuses),
+        ReportFormat::Text | ReportFormat::Json => String::new(),
+        ReportFormat::Sarif => report::sarif_log(&parts),
+        ReportFormat::Html => report::html_report(&parts),
+    })?;
     Ok(statuses.into_iter().max().unwrap_or(Status::Holds))
 }
 
@@ -61,6 +70,10 @@ fn failure(path: &Path, error: &Error, format: ReportFormat) -> Answer {
     let report = match format {
         ReportFormat::Text => report::failure_text(&path.to_string_lossy(), error),
         ReportFormat::Json => report::failure_json(&path.to_string_lossy(), error),
+        ReportFormat::Sarif => {
+            report::sarif_part(&report::failure_json(&path.to_string_lossy(), error), None)
+        }
+        ReportFormat::Html => report::Exhibit::of_failure(&path.to_string_lossy(), error).into_json(),
     };
     Answer { status: Status::of_error(error), report }
 }

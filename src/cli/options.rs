@@ -15,20 +15,31 @@ pub enum ReportFormat {
     Text,
     /// One object per input, one per line
     Json,
+    /// SARIF 2.1.0, for code review
+    Sarif,
+    /// One page that needs no other file
+    Html,
 }
 
 /// How results are written, and what may be spent on them.
 #[derive(Args)]
-pub struct RunOptions<Format: ValueEnum + Send + Sync + 'static = ReportFormat> {
+pub struct RunOptions {
     /// The form of the results
     #[arg(long, value_enum, default_value = "text")]
-    pub format: Format,
+    pub format: ReportFormat,
     /// Write the results to this file
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
     /// Use this many threads [default: one per core]
     #[arg(long, value_name = "N")]
     pub threads: Option<NonZeroUsize>,
+    #[command(flatten)]
+    limits: LimitOptions,
+}
+
+/// What may be spent on one model.
+#[derive(Args)]
+pub struct LimitOptions {
     /// Answer "unknown" after this long on one model [default: 60 for a process, none for timed automata]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
@@ -37,9 +48,15 @@ pub struct RunOptions<Format: ValueEnum + Send + Sync + 'static = ReportFormat> 
     max_memory: usize,
 }
 
-impl<Format: ValueEnum + Send + Sync> RunOptions<Format> {
+impl RunOptions {
     /// The limits for one model. `default_time` applies without `--timeout`.
     pub fn limits(&self, default_time: Option<Duration>) -> Limits {
+        self.limits.or_time(default_time)
+    }
+}
+
+impl LimitOptions {
+    pub fn or_time(&self, default_time: Option<Duration>) -> Limits {
         Limits { time: self.timeout.or(default_time), memory: Some(self.max_memory) }
     }
 }

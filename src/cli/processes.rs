@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use flowproof::{Budget, Error, Input, Process};
+use flowproof::{Budget, Error, Input, Process, Source};
 
 use super::batch::{self, Answer};
 use super::inputs;
@@ -35,7 +35,7 @@ impl Processes {
     pub fn answer(
         &self,
         models: &[PathBuf],
-        job: impl Fn(&Process, &Budget) -> Result<Answer, Error> + Sync,
+        job: impl Fn(&Source, &Process, &Budget) -> Result<Answer, Error> + Sync,
     ) -> Result<Status, Error> {
         let (policies, library) = (self.policy.load()?, inputs::library(models));
         let limits = self.run.limits(Some(DEFAULT_TIME));
@@ -44,7 +44,7 @@ impl Processes {
         batch::run(models, &inputs, &self.run, limits, |path, budget| {
             let source = Input::open(path)?.into_model(&self.log.options(), budget)?;
             let process = policies.apply(path, &source, &library)?;
-            job(&process, budget)
+            job(&source, &process, budget)
         })
     }
 }

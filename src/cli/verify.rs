@@ -6,6 +6,7 @@ use clap::ValueEnum;
 use flowproof::Error;
 use flowproof::model::Diagnostic;
 use flowproof::report::verify::{verify_json, verify_text};
+use flowproof::report::{Exhibit, sarif_part};
 use flowproof::simulate::Trace;
 use flowproof::timed::{Automata, Options, Outcome, Question, TraceKind, queries_beside};
 
@@ -99,6 +100,10 @@ pub fn run(args: &Args) -> Result<Status, Error> {
         let report = match args.run.format {
             ReportFormat::Text => verify_text(&automata, &questions, &verification),
             ReportFormat::Json => verify_json(&automata, &questions, &verification),
+            ReportFormat::Sarif => sarif_part(&verify_json(&automata, &questions, &verification), None),
+            ReportFormat::Html => {
+                Exhibit::of_automata(&automata).with_answers(&automata, &questions, &verification).into_json()
+            }
         };
         let status = match verification.outcome() {
             Outcome::Pass => Status::Holds,

@@ -1,4 +1,4 @@
-//! Results as text for people and as JSON for programs.
+//! Results as text and HTML for people, and as JSON and SARIF for programs.
 
 mod assess_json;
 mod assess_text;
@@ -7,6 +7,7 @@ mod check;
 mod deadline;
 mod diagram;
 mod disclosure;
+mod exhibit;
 mod failure;
 mod finding_data;
 mod finding_interference;
@@ -18,6 +19,7 @@ mod html;
 mod kept;
 mod page;
 mod propagation;
+mod sarif;
 pub mod simulation;
 pub mod verify;
 mod verify_json;
@@ -31,8 +33,10 @@ pub use audit::{audit_html, audit_json, audit_text};
 pub use check::{check_json, check_text};
 pub use diagram::diagram_dot;
 pub use disclosure::{disclosure_json, disclosure_text};
+pub use exhibit::{Exhibit, html_report, live_page};
 pub use failure::{failure_json, failure_text};
 pub use propagation::propagation_dot;
+pub use sarif::{sarif_log, sarif_part};
 
 /// One object on one line.
 fn json_line(object: &impl serde::Serialize) -> String {

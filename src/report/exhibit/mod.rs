@@ -1,0 +1,112 @@
+//! What the page in `web/` shows, for `serve` and for `--format html`.
+//!
+//! An exhibit is a JSON object: the drawing of a model, the names in it, and the JSON reports of the commands. The
+//! server hands out these parts one by one, and an HTML report has them embedded. `web/src/types.d.ts` describes them.
+
+mod document;
+mod names;
+mod replay;
+
+use flowproof_formats::{svg, uppaal};
+use flowproof_model::Diagnostic;
+use serde_json::{Map, Value, json};
+
+use super::verify::verify_json;
+use super::{assess_json, check_json, disclosure_json, failure_json};
+use crate::secrets::Disclosure;
+use crate::simulate::Trace;
+use crate::timed::{Automata, Question, Verification};
+use crate::{Assessment, Check, Error, Format, Process, Source};
+pub use document::{html_report, live_page};
+
+/// Parts of what the page shows of one model.
+#[derive(Default)]
+pub struct Exhibit(Map<String, Value>);
+
+impl Exhibit {
+    /// The drawing and the names of `process`, which was read from `source`.
+    pub fn of_process(source: &Source, process: &Process) -> Self {
+        let is_drawn = source.format() == Format::Bpmn && source.text().contains("BPMNShape");
+        Self::drawn(process.name(), svg::write(process.workflow(), None))
+            .with("bpmn", is_drawn.then(|| source.text()))
+            .with("names", names::of(process.workflow()))
+            .with_labels(process)
+    }
+
+    /// The drawing of `automata`.
+    pub fn of_automata(automata: &Automata) -> Self {
+        Self::drawn(automata.name(), uppaal::picture(&automata.model().network))
+    }
+
+    /// Why `model` could not be analysed.
+    pub fn of_failure(model: &str, error: &Error) -> Self {
+        Self::default().with("model", model).with_report("failure", &failure_json(model, error))
+    }
+
+    fn drawn(name: &str, drawing: Result<String, Diagnostic>) -> Self {
+        let exhibit = Self::default().with("model", name);
+        match drawing {
+            Ok(svg) => exhibit.with("svg", svg),
+            Err(reason) => exhibit.with("undrawn", reason.message),
+        }
+    }
+
+    /// Adds any part.
+    #[must_use]
+    pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
+        self.0.insert(key.into(), value.into());
+        self
+    }
+
+    fn with_report(self, key: &str, report: &str) -> Self {
+        self.with(key, serde_json::from_str::<Value>(report).expect("a report is JSON"))
+    }
+
+    /// Adds the levels, and the label and the cost of each task.
+    #[must_use]
+    pub fn with_labels(self, process: &Process) -> Self {
+        self.with("policy", names::labels(process))
+    }
+
+    /// Adds the answer of `check`, with a replay of each witness and of the worst run of each deadline.
+    #[must_use]
+    pub fn with_check(self, process: &Process, check: &Check) -> Self {
+        let mut player = replay::OfProcess::new(process);
+        let findings = check.findings.iter().chain(check.accepted.iter().map(|it| &it.finding));
+        let mut findings = Vec::from_iter(findings.map(|it| player.play(|| Trace::of_finding(process, it))));
+        let accepted = findings.split_off(check.findings.len());
+        let worst =
+            check.deadlines.iter().map(|span| player.play(|| Trace::of_timeline(process, &span.timeline)));
+        let replays = json!({"findings": findings, "accepted": accepted, "deadlines": Vec::from_iter(worst)});
+        self.with_report("check", &check_json(process, check)).with("replays", replays)
+    }
+
+    /// Adds the answer of `assess`.
+    #[must_use]
+    pub fn with_assessment(self, process: &Process, assessment: &Assessment) -> Self {
+        self.with_report("assess", &assess_json(process, assessment, 0))
+    }
+
+    /// Adds the answer of `disclosure`.
+    #[must_use]
+    pub fn with_disclosure(self, process: &Process, disclosure: &Disclosure) -> Self {
+        self.with_report("disclosure", &disclosure_json(process, disclosure))
+    }
+
+    /// Adds the answer of `verify`, with a replay of each run.
+    #[must_use]
+    pub fn with_answers(
+        self,
+        automata: &Automata,
+        questions: &[Question],
+        verification: &Verification,
+    ) -> Self {
+        self.with_report("verify", &verify_json(automata, questions, verification))
+            .with("runs", replay::of_answers(automata, questions, verification))
+    }
+
+    /// As JSON, which is also a part for [`html_report`].
+    pub fn into_json(self) -> String {
+        Value::Object(self.0).to_string()
+    }
+}
