@@ -15,6 +15,7 @@ mod options;
 mod output;
 mod processes;
 mod progress;
+mod serve;
 mod simulate;
 mod status;
 mod traces;
@@ -22,6 +23,7 @@ mod verify;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+pub use output::Sink;
 use status::Status;
 
 /// Verifies business processes: is it sound, what leaks, which tasks can be outsourced?
@@ -50,6 +52,8 @@ enum Command {
     Convert(convert::Args),
     /// Write a commented starter policy that lists the model's own names
     Init(init::Args),
+    /// Show it in a browser: label tasks, step through findings, simulate
+    Serve(serve::Args),
     /// List the bundled examples, or write one out
     Example(example::Args),
     /// What a rule means, what causes it and how to repair it
@@ -71,6 +75,7 @@ pub fn run() -> Status {
         Command::Simulate(args) => simulate::run(&args),
         Command::Convert(args) => convert::run(&args),
         Command::Init(args) => init::run(&args),
+        Command::Serve(args) => serve::run(args),
         Command::Example(args) => example::run(&args),
         Command::Explain(args) => manual::explain(&args),
         Command::Schema => manual::schema(),
