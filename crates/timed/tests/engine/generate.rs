@@ -154,6 +154,12 @@ impl Generator {
                     (1 | 2, &Formula::Clock(clock, None, Le, bound)) => {
                         arrow.guard = Formula::Clock(clock, None, Ge, bound);
                         arrow.updates.push(Update::SetClock(clock, 0));
+                        // Only an ordinary channel takes any guard on a clock.
+                        if let Label::Send(name) | Label::Receive(name) = arrow.label
+                            && self.toy.blocks[name.block].ty != Type::Channel(ChannelKind::default())
+                        {
+                            arrow.label = Label::Internal;
+                        }
                     }
                     _ => (*urgency, arrow.guard) = (Urgency::Urgent, Formula::TRUE),
                 }
@@ -316,8 +322,10 @@ impl Generator {
         let allowed: Vec<_> =
             comparisons.iter().copied().filter(|c| !self.closed || matches!(c, Le | Eq | Ge)).collect();
         let minus = (self.diagonals && self.one_in(2)).then(|| self.pick(&scope.clocks));
+        // The engine refuses a difference whose bound has too wide a range.
+        let may_vary = minus.is_none() || self.toy.scale == 1;
         let bound = match self.pick(&scope.variables) {
-            Name { block, index: None } if self.one_in(6) => Number::Var(block),
+            Name { block, index: None } if self.one_in(6) && may_vary => Number::Var(block),
             _ => Number::Const(self.rng.i32(if minus.is_some() { -2 } else { 0 }..=GREATEST)),
         };
         Formula::Clock(self.pick(&scope.clocks), minus, self.pick(&allowed), bound)
