@@ -47,6 +47,15 @@ struct Harvest<E> {
 }
 
 impl<E: Entry> Harvest<E> {
+    fn emptied(mut self) -> Self {
+        self.nodes.clear();
+        self.kept.clear();
+        self.words.clear();
+        self.chunks.clear();
+        self.turns.clear();
+        self
+    }
+
     fn keep(&mut self, state: Successor<'_, E>, hint: Hint) {
         fn append<T: Copy>(all: &mut Vec<T>, more: &[T]) -> Range<usize> {
             all.extend_from_slice(more);
@@ -150,23 +159,20 @@ impl<E: Entry> Ahead<E> {
             harvest
         };
         let mut spare = std::mem::take(&mut self.harvests);
+        let mut fresh = || spare.pop().map(Harvest::emptied).unwrap_or_default();
         self.harvests = thread::scope(|scope| {
+            // If a thread cannot be started, the others have more to do.
             let spawn = |_| {
-                let mut harvest = spare.pop().unwrap_or_default();
-                harvest.nodes.clear();
-                harvest.kept.clear();
-                harvest.words.clear();
-                harvest.chunks.clear();
-                harvest.turns.clear();
-                // Without the thread, the others have more to do.
+                let harvest = fresh();
                 thread::Builder::new().stack_size(STACK).spawn_scoped(scope, move || work(harvest)).ok()
             };
-            let threads: Vec<_> =
-                (0..context.threads.min(nodes.len().div_ceil(PORTION))).filter_map(spawn).collect();
-            threads
+            let helpers: Vec<_> =
+                (1..context.threads.min(nodes.len().div_ceil(PORTION))).filter_map(spawn).collect();
+            let own = work(fresh());
+            let joined = helpers
                 .into_iter()
-                .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-                .collect()
+                .map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            joined.chain([own]).collect()
         });
         self.upcoming = vec![None; taken.into_inner().clamp(PORTION.min(nodes.len()), nodes.len())];
         for (number, harvest) in self.harvests.iter().enumerate() {

@@ -15,7 +15,7 @@ use crate::zone::Entry;
 
 /// Waiting nodes are taken in batches, for threads to share. The later in a search, the less the order suffers.
 const VISITS_PER_BATCHED_NODE: u64 = 16;
-const LARGEST_BATCH: u64 = 2048;
+const LARGEST_BATCH: u64 = 8192;
 /// About so many edges and variables can be analysed in the time that a search needs to store as many states.
 const SIZE_PER_PATIENCE: usize = 128;
 
