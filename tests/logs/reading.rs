@@ -239,3 +239,9 @@ fn starts_meet_their_own_completions() {
     let notes = log.events().assumptions.join("\n");
     assert!(notes.contains("are no steps (1 in all)") && notes.contains("never completed"), "{notes}");
 }
+
+#[test]
+fn a_key_for_the_case_that_no_trace_has_is_an_error() {
+    let outcome = crate::common::flowproof(["audit", "examples/logs/orders.xes", "--case-column", "Ref"]);
+    assert!(outcome.code == 2 && outcome.stderr.contains("--case-column names \"Ref\""), "{outcome:?}");
+}

@@ -280,9 +280,10 @@ impl<'o> Keys<'o> {
         Ok(key)
     }
 
-    /// Refuses a key that the user named and no event has. The case is named by its trace.
-    pub fn check_named(&self) -> Result<(), Diagnostic> {
-        let case = Field::Case.named_in(self.options);
+    /// Refuses a key that the user named and no event has. That of the case belongs to traces, and
+    /// `has_case` says whether any had it.
+    pub fn check_named(&self, has_case: bool) -> Result<(), Diagnostic> {
+        let case = Field::Case.named_in(self.options).filter(|_| has_case);
         check_named(self.options, self.known.keys().map(String::as_str).chain(case))
     }
 }

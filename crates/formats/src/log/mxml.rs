@@ -61,7 +61,7 @@ impl Handler for Reader<'_, '_> {
         } else if let Some((_, name)) = self.case.take_if(|(opened, _)| *opened == depth) {
             self.builder.end_case(&name);
         } else if depth == 0 {
-            self.keys.check_named()?;
+            self.keys.check_named(true)?;
         }
         Ok(())
     }

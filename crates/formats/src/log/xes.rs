@@ -16,6 +16,8 @@ pub(super) struct Reader<'r, 'b> {
     /// The key that names a trace.
     case_key: &'r str,
     case: String,
+    /// Whether any trace had that key.
+    has_case: bool,
     is_in_trace: bool,
     is_in_event: bool,
 }
@@ -24,7 +26,15 @@ impl<'r, 'b> Reader<'r, 'b> {
     pub fn new(options: &'r Options, builder: &'r mut Builder<'b>) -> Self {
         let case_key = Field::Case.named_in(options).unwrap_or("concept:name");
         let keys = Keys::new(options);
-        Self { builder, keys, case_key, case: String::new(), is_in_trace: false, is_in_event: false }
+        Self {
+            builder,
+            keys,
+            case_key,
+            case: String::new(),
+            has_case: false,
+            is_in_trace: false,
+            is_in_event: false,
+        }
     }
 }
 
@@ -54,6 +64,7 @@ impl Handler for Reader<'_, '_> {
             (_, "trace") => return Err(fault("this trace is not directly inside the log")),
             (2, _) if self.is_in_trace && tag.key == Some(self.case_key) => {
                 tag.value.unwrap_or_default().trim().clone_into(&mut self.case);
+                self.has_case = true;
             }
             _ => {}
         }
@@ -69,7 +80,7 @@ impl Handler for Reader<'_, '_> {
                 self.case.clear();
                 Ok(())
             }
-            0 => Ok(self.keys.check_named()?),
+            0 => Ok(self.keys.check_named(self.has_case)?),
             _ => Ok(()),
         }
     }
