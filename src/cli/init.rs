@@ -6,11 +6,9 @@ use std::time::Duration;
 use flowproof::{Budget, Error, Library, Limits, PolicySource, Process};
 
 use super::log_options::LogArgs;
+use super::options::seconds;
 use super::output::{Sink, tell};
 use super::status::Status;
-
-/// Proposals are a convenience, and not worth a long wait.
-const PROPOSING: Limits = Limits { time: Some(Duration::from_secs(3)), memory: Some(1 << 30) };
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,6 +20,9 @@ pub struct Args {
     /// Replace the file if it exists
     #[arg(long)]
     force: bool,
+    /// Stop looking for secrets to propose after this long
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "3")]
+    timeout: Duration,
     #[command(flatten)]
     log: LogArgs,
 }
@@ -37,7 +38,7 @@ pub fn run(args: &Args) -> Result<Status, Error> {
     let source = args.log.open(&args.model)?;
     sink.finish(
         &Process::new(&source, &Library::default(), &PolicySource::default(), &[])?
-            .starter_policy(&Budget::start(PROPOSING)),
+            .starter_policy(&Budget::start(Limits { time: Some(args.timeout), memory: Some(1 << 30) })),
     )?;
     if let Some(path) = path {
         tell(&format!(

@@ -119,6 +119,9 @@ pub fn disclosure_text(process: &Process, disclosure: &Disclosure) -> String {
     let summary = match (parties.len(), rows.len()) {
         (0, _) => "there are no parties: draw lanes or pools, or name them in [performers]".into(),
         (_, 0) => "no party has an optional task, a decision or data that another could learn".into(),
+        _ if !disclosure.undecided.is_empty() => {
+            format!("UNKNOWN, the table is incomplete; {learnt} found to get out")
+        }
         (_, all) => format!("other parties can learn {learnt} of {}", count(all, "thing")),
     };
     let mut page = Page::titled(process.name(), &summary);

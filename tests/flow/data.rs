@@ -173,3 +173,28 @@ fn the_example_shows_its_paths_in_text_and_in_a_drawing() {
     assert!(drawing.contains(r#"shape=cylinder, label="Salary\n[readers: HR, Payroll]""#), "{drawing}");
     assert_eq!(folder.run_args(["convert", &model, "--propagation", "-o", "graph.pnml"]).code, 2);
 }
+
+#[test]
+fn data_crosses_the_border_of_a_subprocess() {
+    let model = crate::sketch::bpmn("start > sub { start2 > Inner > end2 } > After > end");
+    let code = |reader: &str, writer: &str| {
+        let access = format!("[access]\n{reader} = {{ reads = 'x' }}\n{writer} = {{ writes = 'y' }}");
+        let policy = format!("[data]\nx = 'high'\ny = 'low'\n{access}");
+        crate::common::Folder::with(&[("m.bpmn", &model), ("m.flowproof.toml", &policy)])
+            .run("check m.bpmn")
+            .code
+    };
+    assert_eq!([code("sub", "Inner"), code("Inner", "sub"), code("sub", "After")], [1, 1, 0]);
+}
+
+#[test]
+fn parallel_instances_that_queue_for_a_resource_are_undecided() {
+    let model = crate::sketch::bpmn("start > Work:each=5 > end");
+    let policy = "[[resource]]\nname = 'Desk'\nacquire = 'Work'\nrelease = 'Work'\ncapacity = 2\n\
+                  [durations]\nWork = '1h'\n[[deadline]]\nwithin = '2h'";
+    let folder = crate::common::Folder::with(&[("m.bpmn", &model), ("m.flowproof.toml", policy)]);
+    assert_eq!(
+        ["isolation", "deadlines"].map(|only| folder.run(&format!("check m.bpmn --only {only}")).code),
+        [3, 3]
+    );
+}

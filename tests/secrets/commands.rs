@@ -250,3 +250,39 @@ fn disclosure_needs_no_policy_and_init_proposes_from_it() {
     );
     assert!(folder.run("check m.bpmn").words().contains("\"Desk\" can tell that \"H\" takes place"));
 }
+
+#[test]
+fn whatever_is_written_only_with_or_without_the_secret_tells() {
+    let policy = secret("L") + "[access]\nW = { writes = 'Note' }\nL = { reads = 'Note' }";
+    let between = |part| leaks(&format!("start > xor1 {part} xor2 > L > end"), &policy).1;
+    assert_eq!(between("> H > W > xor2  xor1 >"), "data proves L");
+    assert_eq!(between("> W > xor2  xor1 > H >"), "data rules-out L");
+    assert_eq!(between("> H > xor3 > W > xor2  xor1 > xor3 "), "");
+}
+
+#[test]
+fn a_decision_on_what_the_secret_wrote_tells_whoever_sees_its_branch() {
+    let model = "start > xor1 > H > xor2 > xor3 ?> L > end1  xor3 ?> end2  xor1 > xor2";
+    let policy = secret("L") + "[access]\nH = { writes = 'x' }";
+    assert_eq!((leaks(model, &policy).0, leaks(model, &secret("L")).0), (1, 0));
+    let plan = run(model, &policy, "assess m.bpmn --format json").json();
+    assert_eq!(
+        (&plan["cheapest"]["outsourced"], &plan["cheapest"]["kept"][1]["channel"]),
+        (&json!([]), &json!("data"))
+    );
+}
+
+#[test]
+fn an_event_subprocess_and_the_flow_out_of_a_subprocess_can_be_secret() {
+    let of = |model, name: &str| leaks(model, &format!("[[secret]]\ntask = '{name}'\nfrom = 'L'")).1;
+    let both = "choice proves L, choice rules-out end";
+    assert_eq!(of("start > K > end  handler { start2:message:keep > L > end2 }", "handler"), both);
+    assert_eq!(of("sub > L > end  start > sub { start2 > K > end2 }  on:to=sub:timer > end3", "f4"), both);
+}
+
+#[test]
+fn a_step_knows_which_message_it_received() {
+    let model =
+        "pool1 { start1 > xor > H > end1  xor > V > end2 }  pool2 { start2 > L > end3 }  H ~> L  V ~> L";
+    assert_eq!(leaks(model, &secret("L")), (1, "choice proves H, choice rules-out V".into()));
+}

@@ -4,7 +4,7 @@ use flowproof_budget::Budget;
 use flowproof_model::{Diagnostic, Finding, Label, Policy, Span, Verdict, Workflow};
 use flowproof_net::Allowance;
 
-use crate::{data, deadlines, interference, isolation, secrets, soundness};
+use crate::{data, deadlines, interference, isolation, secrets, soundness, time};
 
 /// A question that `check` can ask.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,6 +104,11 @@ pub fn check(workflow: &Workflow, policy: &Policy, aspects: &[Aspect], budget: &
     if aspects.contains(&Aspect::Isolation) && policy.resources.iter().any(|resource| resource.isolate) {
         asked = true;
         isolation::check(workflow, policy, budget, &mut check);
+        let isolated = policy.resources.iter().filter(|resource| resource.isolate);
+        if let Some(reason) = time::queueing(workflow, isolated).filter(|_| check.isolated == Some(true)) {
+            check.isolated = None;
+            check.undecided.push(format!("Isolation is undecided: {reason}."));
+        }
     }
     if aspects.contains(&Aspect::Data) && data::is_asked(policy) {
         asked = true;
@@ -115,7 +120,10 @@ pub fn check(workflow: &Workflow, policy: &Policy, aspects: &[Aspect], budget: &
     }
     if aspects.contains(&Aspect::Deadlines) && !policy.timing.deadlines.is_empty() {
         asked = true;
-        deadlines::check(workflow, policy, budget, &mut check);
+        match time::queueing(workflow, &policy.resources) {
+            Some(reason) => check.undecided.push(format!("The deadlines are not decided: {reason}.")),
+            None => deadlines::check(workflow, policy, budget, &mut check),
+        }
     }
     if !asked {
         check

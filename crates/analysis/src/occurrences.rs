@@ -1,7 +1,8 @@
 //! The transitions by which a task, event or subprocess takes place.
 
-use flowproof_model::{ElementId, ElementKind, Tempo, Workflow};
+use flowproof_model::{ElementId, ElementKind, Role, Tempo, Workflow};
 use flowproof_net::{PlaceId, Rows, TransitionId};
+use hashbrown::HashSet;
 
 /// Most steps are one transition, or one of several. A subprocess, or a request that waits for its answer, begins
 /// with one and ends with another, and marks a place of its own in between.
@@ -67,6 +68,27 @@ impl<'a> Occurrences<'a> {
             |&t: &TransitionId| transitions[t].tempo == Tempo::Leaves(element) && !net.outputs(t).is_empty();
         let leaving: Vec<_> = net.transitions().filter(goes_on).collect();
         if leaving.is_empty() { self.ends(element) } else { leaving }
+    }
+
+    /// The transitions within the subprocess `element`: all that its beginning leads to, short of leaving it.
+    pub(crate) fn inside(&self, element: ElementId) -> HashSet<TransitionId> {
+        let (workflow, net) = (self.workflow, &self.workflow.net);
+        let is_border = |place: PlaceId| workflow.places[place].element == element;
+        let leaves = |t: TransitionId| {
+            net.inputs(t).iter().any(|arc| is_border(arc.place))
+                || workflow.transitions[t]
+                    .element
+                    .is_some_and(|it| workflow.diagram.attachments.contains(&(it, element)))
+        };
+        let (mut inside, mut pending, ends) =
+            (HashSet::new(), self.showing[element].to_vec(), self.ends(element));
+        pending.retain(|t| !ends.contains(t));
+        while let Some(t) = pending.pop() {
+            let given = net.outputs(t).iter().filter(|arc| workflow.places[arc.place].role == Role::Control);
+            let next = given.flat_map(|arc| net.consumers(arc.place)).copied();
+            pending.extend(next.filter(|&next| !leaves(next) && inside.insert(next)));
+        }
+        inside
     }
 
     /// All its transitions, sorted.

@@ -10,7 +10,7 @@ use hashbrown::{HashMap, HashSet};
 use super::control::Control;
 use super::decisions::{self, Decision};
 use super::graph::{Edge, Graph, Learner, Node, NodeId};
-use crate::names::step_element;
+use crate::names::{distinct, step_element};
 use crate::occurrences::Occurrences;
 
 /// What one firing takes in and gives out on behalf of one step.
@@ -47,6 +47,7 @@ impl Graph {
         if !decisions.is_empty() {
             builder.decisions(&decisions, &Control::new(workflow, budget)?, budget)?;
         }
+        builder.borders();
         builder.steps();
         let mut graph = builder.graph;
         graph.edges.sort_unstable();
@@ -191,6 +192,24 @@ impl Builder<'_> {
             }
         }
         Ok(())
+    }
+
+    /// What a subprocess takes in may be in all that its steps give out, and what they take in, in all that it does.
+    fn borders(&mut self) {
+        let is_container = |step: ElementId| self.workflow.elements[step].kind == ElementKind::Subprocess;
+        let mut edges = Vec::new();
+        for container in distinct(self.firings.keys().map(|key| key.0).filter(|&step| is_container(step))) {
+            let own = || self.firings.iter().filter(|it| it.0.0 == container).map(|it| it.1);
+            let inside = self.occurrences.inside(container);
+            let held = own().any(|it| !it.ins.is_empty()).then(|| self.graph.node(Node::Inside(container)));
+            for (&(step, t), inner) in self.firings.iter().filter(|it| inside.contains(&it.0.1)) {
+                edges.extend(inner.outs.iter().filter_map(|&to| Some((step, t, held?, to))));
+                for &to in own().flat_map(|it| &it.outs) {
+                    edges.extend(inner.ins.iter().map(|&from| (step, t, from, to)));
+                }
+            }
+        }
+        edges.into_iter().for_each(|(step, t, from, to)| self.edge(step, t, from, to));
     }
 
     /// Passes what each step takes in to what it gives out.

@@ -1,15 +1,19 @@
 //! The four channels behind one question.
 
-use flowproof_budget::Budget;
-use flowproof_model::{Case, Channel, Conclusion, Policy, Workflow};
+use std::cell::RefCell;
 
+use flowproof_budget::Budget;
+use flowproof_model::{Case, Channel, Conclusion, ElementId, Policy, Workflow};
+use hashbrown::HashMap;
+
+use super::imprints::Imprints;
 use super::knowledge::Possible;
 use super::order::Setting;
 use super::stage::Stage;
 use super::{Disclosed, Obstacle, Question, data, timing};
 use crate::data::Propagation;
 use crate::isolation::Unfolding;
-use crate::time::TimedNet;
+use crate::time::{TimedNet, queueing};
 
 /// What is prepared once for all secrets and observers of a workflow.
 pub struct Channels<'a> {
@@ -21,6 +25,9 @@ pub struct Channels<'a> {
     /// `None` if the policy has no durations.
     pub timed: Option<Result<TimedNet, Obstacle>>,
     pub budget: &'a Budget,
+    workflow: &'a Workflow,
+    policy: &'a Policy,
+    imprints: RefCell<HashMap<Vec<ElementId>, Result<Imprints, Obstacle>>>,
 }
 
 /// All that the channels say to one question.
@@ -38,12 +45,14 @@ pub fn ready<T>(prepared: &Result<T, Obstacle>) -> Result<&T, Obstacle> {
 }
 
 impl<'a> Channels<'a> {
-    pub fn new(workflow: &'a Workflow, policy: &Policy, budget: &'a Budget) -> Self {
+    pub fn new(workflow: &'a Workflow, policy: &'a Policy, budget: &'a Budget) -> Self {
         let mut contended = Vec::new();
         if !policy.resources.is_empty() {
             let one = (Unfolding::one_case(workflow, &policy.resources), Case::High);
             let two = (Unfolding::two_cases(workflow, &policy.resources), Case::Low);
             contended.extend([one, two].map(|(unfolding, case)| Setting::contended(unfolding, case, budget)));
+            contended
+                .extend(queueing(workflow, &policy.resources).map(|reason| Err(Obstacle::Other(reason))));
         }
         let has_data = !workflow.diagram.accesses.is_empty();
         Self {
@@ -52,7 +61,21 @@ impl<'a> Channels<'a> {
             propagation: has_data.then(|| Ok(Propagation::new(workflow, policy, budget)?)),
             timed: policy.timing.has_durations().then(|| timing::net(workflow, policy)),
             budget,
+            workflow,
+            policy,
+            imprints: RefCell::default(),
         }
+    }
+
+    /// What the secret that is made of `elements` leaves behind in data.
+    pub fn imprints(
+        &self,
+        propagation: &Propagation<'_>,
+        elements: &[ElementId],
+    ) -> Result<Imprints, Obstacle> {
+        let (model, plain) = ((self.workflow, self.policy), self.plain.as_ref().ok());
+        let find = || Imprints::new(model, elements, (plain, propagation), self.budget);
+        self.imprints.borrow_mut().entry(elements.to_vec()).or_insert_with(find).clone()
     }
 
     /// Adds what the answers rest on to `assumptions`.
@@ -61,8 +84,16 @@ impl<'a> Channels<'a> {
         own.extend(self.timed.iter().flatten().flat_map(|net| net.assumptions.clone()));
         own.push(String::from(match self.timed {
             None => "Time was not considered for secrets, since the policy has no [durations].",
-            Some(_) => "For timing leaks, only the times between pairs of steps were compared.",
+            Some(_) => "For timing leaks, only the times between pairs of steps were compared, each at its completion.",
         }));
+        let mut conditions =
+            self.workflow.diagram.sequence_flows.iter().filter(|flow| flow.condition.is_some());
+        if conditions.next().is_some_and(|first| conditions.any(|flow| flow.source != first.source)) {
+            own.push(
+                "For secrets, decisions count as independent: two with one condition may still differ."
+                    .into(),
+            );
+        }
         own.retain(|assumption| !assumptions.contains(assumption));
         assumptions.append(&mut own);
     }
@@ -80,7 +111,7 @@ impl<'a> Channels<'a> {
             answers.add(question, Channel::Contention, by_order(setting).map(|(_, found)| found));
         }
         if let Some(propagation) = &self.propagation {
-            let found = ready(propagation).and_then(|it| Ok(data::disclosures(it, question)?));
+            let found = ready(propagation).and_then(|it| data::disclosures(self, it, question));
             answers.add(question, Channel::Data, found);
         }
         if let Some(net) = self.timed.as_ref().filter(|_| is_variable) {

@@ -1,9 +1,12 @@
-//! The channel `data`: the observer reads something that the secret step wrote.
+//! The channel `data`: the observer reads something that the secret has left behind, or sees what it steers.
 
-use flowproof_model::{Channel, Conclusion, ElementId, Grounds, Observer, Sighting, Workflow};
-use flowproof_net::GaveUp;
+use flowproof_model::{
+    Acceptance, Channel, Conclusion, ElementId, Grounds, Observer, Secret, Sighting, Workflow,
+};
 
-use super::{Disclosed, Question};
+use super::channels::{Channels, ready};
+use super::imprints::Steered;
+use super::{Disclosed, Obstacle, Question};
 use crate::data::{Learner, Propagation, Source, Trail};
 use crate::names::mention;
 
@@ -20,63 +23,74 @@ pub fn is_observer(workflow: &Workflow, observer: &Observer, learner: &Learner) 
     observer.steps.contains(&learner.element) || around.any(|party| observer.parties.contains(&party))
 }
 
-/// The steps whose writes give the secret away: itself or, for a branch, the step that only it leads to.
-pub fn sources(workflow: &Workflow, elements: &[ElementId]) -> Vec<Source> {
-    let flows = &workflow.diagram.sequence_flows;
-    let writer = |&element: &ElementId| match flows.iter().find(|flow| flow.element == element) {
-        Some(branch) => {
-            Some(branch.target).filter(|&to| flows.iter().filter(|it| it.target == to).count() == 1)
-        }
-        None => Some(element),
-    };
-    elements.iter().filter_map(writer).map(Source::Step).collect()
-}
-
-/// The first reading that is not accepted, and those before it that are.
-pub fn disclosures(propagation: &Propagation<'_>, question: &Question<'_>) -> Result<Vec<Disclosed>, GaveUp> {
+/// For each conclusion the first reading that is not accepted, and all that are.
+pub fn disclosures(
+    channels: &Channels<'_>,
+    propagation: &Propagation<'_>,
+    question: &Question<'_>,
+) -> Result<Vec<Disclosed>, Obstacle> {
     let (workflow, secret) = (question.workflow, question.secret);
-    let mut found: Vec<Disclosed> = Vec::new();
-    for source in sources(workflow, &secret.elements) {
-        let mut spread = propagation.spread(source)?;
+    let (imprints, mut found) = (channels.imprints(propagation, &secret.elements)?, Vec::new());
+    let name = |element| mention(workflow, element);
+    for &(writer, conclusion) in &imprints.writers {
+        let mut spread = propagation.spread(Source::Step(writer))?;
         for learner in propagation.learners().iter().filter(|it| is_observer(workflow, &secret.observer, it))
         {
+            let Some(trail) = spread.trail_to_learner(|it| it == learner)? else { continue };
             let last = sighting(workflow, learner);
-            let Some(Trail { path, run, .. }) = spread.trail_to_learner(|it| it == learner)? else {
-                continue;
+            let arrival = match last {
+                Sighting::Message { step, .. } => format!("reaches it in the message from {}", name(step)),
+                _ => format!("reaches {}", name(learner.element)),
             };
-            let is_open = question.acceptance(Channel::Data, last).is_none();
-            if let Some(first) = found.iter_mut().find(|it| is_open && question.excuse(it).is_none()) {
-                first
-                    .also
-                    .extend(Some(last).filter(|it| !first.seen.contains(it) && !first.also.contains(it)));
-                continue;
-            }
-            let items = workflow.diagram.items.entries();
-            let mut on_path =
-                path.iter().filter_map(|&it| items.clone().find(|(_, item)| item.element == it));
-            let (written, read) = (on_path.next(), on_path.next_back());
-            let name = |element| mention(workflow, element);
-            let what = written.map_or("what it writes".into(), |(_, item)| {
-                format!("what it writes to {}", name(item.element))
-            });
-            let reason = match last {
-                Sighting::Message { step, .. } => {
-                    format!("{what} reaches the observer in the message from {}", name(step))
-                }
-                _ => format!("{what} reaches {}", name(learner.element)),
-            };
-            let grounds = Grounds::Data { item: read.or(written).map(|it| it.0), path };
-            let (channel, conclusion) = (Channel::Data, Conclusion::Proves);
-            found.push(Disclosed {
-                channel,
-                conclusion,
-                reason,
-                seen: vec![last],
-                also: Vec::new(),
-                run,
-                grounds,
-            });
+            add(&mut found, question, along(question, trail, conclusion, vec![last], &arrival));
+        }
+    }
+    let for_data = secret.accepted.iter().filter(|it| it.channel.is_none_or(|only| only == Channel::Data));
+    let accepted = Vec::from_iter(for_data.map(|it| Acceptance { channel: None, ..it.clone() }));
+    for Steered { branch, conclusion, trail } in imprints.steered {
+        let branch = Secret { elements: vec![branch], accepted: accepted.clone(), ..secret.clone() };
+        let asked = Question {
+            witnesses: false,
+            ..Question::new(workflow, question.policy, &branch, question.sight)
+        };
+        for told in ready(&channels.plain)?.disclosures(&asked, channels.budget)?.1 {
+            let arrival =
+                format!("steers {}, whose branch it can tell", name(trail.path[trail.path.len() - 1]));
+            add(&mut found, question, along(question, trail.clone(), conclusion, told.seen, &arrival));
         }
     }
     Ok(found)
+}
+
+fn along(
+    question: &Question<'_>,
+    trail: Trail,
+    conclusion: Conclusion,
+    seen: Vec<Sighting>,
+    arrival: &str,
+) -> Disclosed {
+    let (workflow, Trail { path, run, .. }) = (question.workflow, trail);
+    let item = |&element: &ElementId| workflow.diagram.items.entries().find(|it| it.1.element == element);
+    let mut items = path.iter().filter_map(item);
+    let (written, read) = (items.next(), items.next_back());
+    let target =
+        written.map_or(String::new(), |(_, item)| format!(" to {}", mention(workflow, item.element)));
+    let only = if question.secret.elements.contains(&path[0]) { "" } else { " only then" };
+    let reason = format!("what {} writes{target}{only} {arrival}", mention(workflow, path[0]));
+    let grounds = Grounds::Data { item: read.or(written).map(|it| it.0), path };
+    Disclosed { channel: Channel::Data, conclusion, reason, seen, also: Vec::new(), run, grounds }
+}
+
+fn add(found: &mut Vec<Disclosed>, question: &Question<'_>, new: Disclosed) {
+    let is_open = |it: &Disclosed| question.excuse(it).is_none();
+    let is_twin = |it: &&mut Disclosed| {
+        it.conclusion == new.conclusion && (it.seen.last() == new.seen.last() || is_open(it) && is_open(&new))
+    };
+    match found.iter_mut().find(is_twin) {
+        Some(first) => {
+            let is_news = |it: &&Sighting| first.seen.last() != Some(it) && !first.also.contains(it);
+            first.also.extend(new.seen.last().filter(is_news));
+        }
+        None => found.push(new),
+    }
 }

@@ -2,8 +2,8 @@
 
 use flowproof_budget::Budget;
 use flowproof_model::{
-    AccessMode, Channel, Conclusion, ElementId, ElementKind, ItemId, Observer, PartyId, Policy, Secret,
-    Verdict, Workflow,
+    Access, AccessMode, Channel, Conclusion, ElementId, ElementKind, ItemId, Observer, PartyId, Policy,
+    Secret, Verdict, Workflow,
 };
 use flowproof_net::IdVec;
 
@@ -53,7 +53,7 @@ pub enum Topic {
 /// What one party learns of one thing.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Cell {
-    /// It performs the task, takes the decision or writes the item.
+    /// It performs the task, takes the decision or is the only one to write the item.
     Own,
     /// Provably nothing.
     Nothing,
@@ -250,9 +250,15 @@ impl Table<'_> {
         let accesses = Vec::from_iter(workflow.diagram.accesses.iter().filter(|access| access.item == item));
         let propagation = self.channels.propagation.as_ref().filter(|_| !accesses.is_empty())?;
         let about = workflow.diagram.items[item].element;
+        let writes =
+            Vec::from_iter(accesses.iter().copied().filter(|access| access.mode == AccessMode::Write));
         let mut spread = ready(propagation).and_then(|it| Ok(it.spread(Source::Item(item))?));
         let mut cell = |party: &Party| -> Result<Cell, Obstacle> {
-            if accesses.iter().any(|access| access.mode == AccessMode::Write && party.performs[access.by]) {
+            // An item that nobody writes is an input of those who read it.
+            let is_own = |access: &&Access| party.performs[access.by];
+            let owns =
+                if writes.is_empty() { accesses.iter().any(is_own) } else { writes.iter().all(is_own) };
+            if owns {
                 return Ok(Cell::Own);
             }
             let spread = spread.as_mut().map_err(|obstacle| obstacle.clone())?;

@@ -142,10 +142,10 @@ impl<'a> Knowledge<'a> {
         Ok(false)
     }
 
-    /// Whether `sign` tells `conclusion` whatever was seen before.
-    pub fn tells_alone(&mut self, sign: Sign, conclusion: Conclusion) -> Result<bool, GaveUp> {
+    /// What `sign` leaves possible, whatever was seen before.
+    pub fn after_alone(&mut self, sign: Sign) -> Result<Possible, GaveUp> {
         let anywhere = self.after(self.space.reachable, Some(sign))?;
-        Ok(self.possible(anywhere, false)? == Possible::Only(conclusion))
+        self.possible(anywhere, false)
     }
 
     /// Accounts for one belief, with `bytes` in use besides the diagrams.

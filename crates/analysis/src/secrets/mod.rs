@@ -6,6 +6,7 @@
 mod channels;
 mod data;
 mod disclosure;
+mod imprints;
 mod inquiry;
 mod knowledge;
 mod obstacle;
@@ -57,6 +58,12 @@ pub(crate) fn check(workflow: &Workflow, policy: &Policy, budget: &Budget, check
                 Some(reason) => check.accepted.push(Accepted { finding, reason }),
                 None => check.findings.push(finding),
             }
+        }
+        if sight.sightings.is_empty() {
+            let who = wording::observer(workflow, &secret.observer.members(workflow));
+            check
+                .assumptions
+                .push(format!("{who} has no step in the model, and sees only the end of the case."));
         }
         let name = wording::secret(workflow, secret.elements[0]);
         undecided.extend(answers.open.iter().map(|(channel, obstacle)| {

@@ -101,7 +101,7 @@ impl Setting {
         let mut reveals = Vec::new();
         for reveal in &answer.reveals {
             let alone = match reveal.last() {
-                Some(sign) => inquiry.real()?.main.tells_alone(sign, reveal.conclusion)?,
+                Some(sign) => inquiry.real()?.main.after_alone(sign)? == Possible::Only(reveal.conclusion),
                 None => false,
             };
             reveals.push((reveal, alone));

@@ -1,8 +1,10 @@
 //! What an observer sees of each transition, and which transitions are the secret.
 
-use flowproof_model::{ElementId, ElementKind, Observer, Sighting, Tempo, Workflow};
+use flowproof_model::{ElementId, ElementKind, Flow, Observer, Sighting, Tempo, Workflow};
 use flowproof_net::{IdVec, TransitionId, id_type};
 use hashbrown::{HashMap, HashSet};
+
+use crate::occurrences::Occurrences;
 
 id_type!(
     /// Something that an observer can tell from everything else that it sees.
@@ -53,7 +55,16 @@ impl Sight {
             let is_own = [transition.element, task].into_iter().flatten().any(|element| performs[element]);
             let own = transition.element.filter(|_| is_own);
             if let Some(step) = own.filter(|&step| !is_gateway(workflow.elements[step].kind)) {
-                return Some((Sighting::Step(step), half));
+                // A step that takes one of several messages knows which.
+                let incoming =
+                    || workflow.diagram.message_flows.iter().enumerate().filter(|it| it.1.target == step);
+                let takes = |flow: &Flow| {
+                    net.inputs(t).iter().any(|arc| workflow.places[arc.place].element == flow.element)
+                };
+                return Some(match incoming().find(|it| takes(it.1)).filter(|_| incoming().count() > 1) {
+                    Some((at, flow)) => (Sighting::Message { step: flow.source, sent: true }, 2 + at),
+                    None => (Sighting::Step(step), half),
+                });
             }
             if let Some(&(at, flow)) = own_branches.get(&t) {
                 return Some((Sighting::Decision { at, branch: Some(flow), taken: true }, 0));
@@ -113,11 +124,17 @@ pub fn occurrences(workflow: &Workflow, elements: &[ElementId]) -> IdVec<Transit
     let plain = diagram.sequence_flows.iter().filter(|flow| {
         elements.contains(&flow.element) && branches.iter().all(|branch| branch.1 != flow.element)
     });
-    let steps: Vec<_> = elements.iter().copied().chain(plain.map(|flow| flow.source)).collect();
-    let mut occurs: IdVec<_, _> = (workflow.transitions.iter())
-        .map(|it| [it.element, it.task.map(|task| workflow.tasks[task].element)])
-        .map(|names| names.iter().flatten().any(|name| steps.contains(name)))
-        .collect();
-    branches.iter().for_each(|&&(t, _)| occurs[t] = true);
+    let index = Occurrences::new(workflow);
+    let mut occurs = IdVec::filled(workflow.transitions.len(), false);
+    let mut taken = Vec::from_iter(plain.flat_map(|flow| index.ends(flow.source)));
+    taken.extend(branches.iter().map(|branch| branch.0));
+    for &element in elements {
+        let own = index.all(element);
+        // An event subprocess has no step of its own: it begins when its start event marks it as running.
+        let is_unshown = own.is_empty() && workflow.elements[element].kind == ElementKind::Subprocess;
+        let running = workflow.places.entries().filter(|it| is_unshown && it.1.element == element);
+        taken.extend(running.flat_map(|(place, _)| workflow.net.producers(place)).chain(&own));
+    }
+    taken.into_iter().for_each(|t| occurs[t] = true);
     occurs
 }

@@ -77,12 +77,13 @@ pub fn sighting(workflow: &Workflow, policy: &Policy, sighting: Sighting) -> Str
 pub fn reason(workflow: &Workflow, policy: &Policy, seen: &[Sighting], alone: bool) -> String {
     let name = |it: &Sighting| sighting(workflow, policy, *it);
     match seen {
-        [] | [Sighting::End] => "the case ends with nothing for it to see only then".into(),
+        [] | [Sighting::End] => "only then does the case end without any step that it sees".into(),
         [.., last] if alone => format!("it sees {} only then", name(last)),
         [last] => format!("it sees {} before anything else only then", name(last)),
         [.., before, Sighting::End] => {
             format!("after what it has seen up to {}, the case ends only then", name(before))
         }
+        [.., before, last] if before == last => format!("only then does it see {} once more", name(last)),
         [.., before, last] => {
             format!("after what it has seen up to {}, {} comes next only then", name(before), name(last))
         }

@@ -2,6 +2,7 @@
 
 mod automata;
 mod class;
+mod instances;
 mod lap;
 mod moment;
 mod net;
@@ -12,6 +13,7 @@ mod zone;
 pub use automata::{Translation, automata};
 pub use class::Class;
 pub(crate) use class::Owner;
+pub(crate) use instances::queueing;
 pub use moment::Moment;
 pub use net::{Bag, Phase, Step, StepId, Test, TimedNet};
 pub use pace::subject;

@@ -13,11 +13,14 @@ const END: &str = "end of case";
 #[derive(Debug, Default)]
 pub(super) struct Secrets(Vec<Declared>);
 
+/// The steps, the channel and the reason.
+type Accept = (Vec<Name>, Option<Channel>, String);
+
 #[derive(Debug)]
 struct Declared {
     task: Name,
     from: Vec<Name>,
-    accepted: Vec<(Name, Option<Channel>, String)>,
+    accepted: Vec<Accept>,
 }
 
 impl Secrets {
@@ -51,22 +54,25 @@ impl Secrets {
                     }
                 }
             }
-            let acceptance = |(name, channel, reason): &(Name, _, String)| {
+            let acceptance = |name: &Name, (_, channel, reason): &Accept| {
                 let is_end = fold(&name.text) == END && !directory.knows(&name.text, Kind::STEPS);
                 let step =
                     directory.elements(if is_end { &[] } else { std::slice::from_ref(name) }, Kind::STEPS)?;
                 Ok(Acceptance { step, channel: *channel, reason: reason.clone() })
             };
-            let accepted = accepted.iter().map(acceptance).collect::<Result<_, _>>()?;
+            let accepted = accepted
+                .iter()
+                .flat_map(|it| it.0.iter().map(move |name| acceptance(name, it)))
+                .collect::<Result<_, _>>()?;
             policy.secrets.push(Secret { elements, observer, accepted, position: task.position });
         }
         Ok(())
     }
 }
 
-fn acceptance(parser: &Parser<'_>, value: &Value<'_>) -> Result<(Name, Option<Channel>, String), Diagnostic> {
+fn acceptance(parser: &Parser<'_>, value: &Value<'_>) -> Result<Accept, Diagnostic> {
     let record = parser.record("secret.accept", &["step", "channel", "reason"], value)?;
-    let step = parser.one_name(record.required("step")?, "the name of a step")?;
+    let step = record.names("step", "the name of a step", 1)?;
     let reason = collapse(parser.string(record.required("reason")?, "a reason")?);
     if reason.is_empty() {
         return Err(parser.error(value, "a disclosure is accepted only with a reason".into()));

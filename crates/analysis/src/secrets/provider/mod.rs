@@ -15,6 +15,7 @@ use flowproof_net::{Id, IdVec};
 
 use super::channels::Channels;
 use super::sight::Sight;
+use super::{Question, wording};
 use crate::assessment::{Assessment, Plan};
 use oracle::{Oracle, Probe};
 pub(crate) use solver::Demands;
@@ -109,6 +110,16 @@ pub(crate) fn plan(
     }
     if !policy.secrets.is_empty() {
         channels.assume(&mut result.assumptions);
+    }
+    for secret in &policy.secrets {
+        let sight = Sight::new(workflow, &Observer::default());
+        let question = Question::new(workflow, policy, secret, &sight);
+        if channels.plain.iter().any(|plain| plain.is_constant(&question, budget) == Ok(true)) {
+            let name = wording::secret(workflow, secret.elements[0]);
+            result
+                .assumptions
+                .push(format!("All cases agree on whether {name} takes place, so it is no secret."));
+        }
     }
     let open = &planner.oracle.open;
     let undecided = |(channel, obstacle): &(Channel, _)| {

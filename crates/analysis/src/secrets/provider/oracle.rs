@@ -11,7 +11,7 @@ use crate::names::distinct;
 use crate::secrets::channels::{Channels, ready};
 use crate::secrets::order::Setting;
 use crate::secrets::sight::Sight;
-use crate::secrets::{Obstacle, Question, data, timing};
+use crate::secrets::{Obstacle, Question, timing};
 
 pub struct Oracle<'a> {
     workflow: &'a Workflow,
@@ -26,6 +26,8 @@ pub struct Oracle<'a> {
 pub struct Probe {
     secret: usize,
     channel: Channel,
+    /// For the channel `data`: a branch that the secret steers, and what telling it comes to.
+    steered: Option<(ElementId, Conclusion)>,
 }
 
 impl<'a> Oracle<'a> {
@@ -77,13 +79,11 @@ impl<'a> Oracle<'a> {
             );
         }
         for secret in secrets {
-            let ground = Ground::Infers {
-                secret: secret.elements[0],
-                channel: Channel::Data,
-                conclusion: Conclusion::Proves,
-            };
-            for source in data::sources(workflow, &secret.elements) {
-                cores.extend(learning(source)?.into_iter().map(|task| (vec![task], ground)));
+            for (writer, conclusion) in self.channels.imprints(ready(propagation)?, &secret.elements)?.writers
+            {
+                let ground =
+                    Ground::Infers { secret: secret.elements[0], channel: Channel::Data, conclusion };
+                cores.extend(learning(Source::Step(writer))?.into_iter().map(|task| (vec![task], ground)));
             }
         }
         for wall in &rules.walls {
@@ -109,9 +109,17 @@ impl<'a> Oracle<'a> {
         let contention = (!self.channels.contended.is_empty()).then_some(Channel::Contention);
         let channels =
             [Some(Channel::Choice), contention, self.channels.timed.as_ref().map(|_| Channel::Timing)];
-        let probes =
-            |channel| (0..secrets.len()).filter(is_first).map(move |secret| Probe { secret, channel });
-        channels.into_iter().flatten().flat_map(probes).collect()
+        let probes = |channel| {
+            (0..secrets.len()).filter(is_first).map(move |secret| Probe { secret, channel, steered: None })
+        };
+        let mut all = Vec::from_iter(channels.into_iter().flatten().flat_map(probes));
+        for (at, propagation) in (0..secrets.len()).zip(self.channels.propagation.iter().flatten().cycle()) {
+            let steered =
+                self.channels.imprints(propagation, &secrets[at].elements).unwrap_or_default().steered;
+            let steered = steered.iter().map(|it| Some((it.branch, it.conclusion)));
+            all.extend(steered.map(|steered| Probe { secret: at, channel: Channel::Data, steered }));
+        }
+        all
     }
 
     /// What a provider of `tasks` infers, if anything. A channel that meets a limit is given up.
@@ -125,7 +133,9 @@ impl<'a> Oracle<'a> {
             steps: tasks.iter().map(|&it| workflow.tasks[it].element).collect(),
         };
         let sight = Sight::new(workflow, &observer);
-        let secret = Secret { observer, accepted: Vec::new(), ..policy.secrets[probe.secret].clone() };
+        let own = &policy.secrets[probe.secret].elements;
+        let elements = probe.steered.map_or_else(|| own.clone(), |(branch, _)| vec![branch]);
+        let secret = Secret { elements, observer, accepted: Vec::new(), position: None };
         let question = Question::new(workflow, policy, &secret, &sight);
         let by_order =
             |setting| ready::<Setting>(setting)?.leak(&question, excuses_own_doing, channels.budget);
@@ -138,6 +148,7 @@ impl<'a> Oracle<'a> {
             _ => by_order(&channels.plain),
         };
         let conclusion = conclusion.map_err(|obstacle| self.open.push((probe.channel, obstacle))).ok()??;
-        Some(Ground::Infers { secret: secret.elements[0], channel: probe.channel, conclusion })
+        let conclusion = probe.steered.map_or(conclusion, |it| it.1);
+        Some(Ground::Infers { secret: own[0], channel: probe.channel, conclusion })
     }
 }
