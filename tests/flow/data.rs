@@ -179,7 +179,7 @@ fn data_crosses_the_border_of_a_subprocess() {
     let model = crate::sketch::bpmn("start > sub { start2 > Inner > end2 } > After > end");
     let code = |reader: &str, writer: &str| {
         let access = format!("[access]\n{reader} = {{ reads = 'x' }}\n{writer} = {{ writes = 'y' }}");
-        let policy = format!("[data]\nx = 'high'\ny = 'low'\n{access}");
+        let policy = format!("[data]\nx = 'high'\ny = 'low'\n[clearances]\nof_pool = 'high'\n{access}");
         crate::common::Folder::with(&[("m.bpmn", &model), ("m.flowproof.toml", &policy)])
             .run("check m.bpmn")
             .code

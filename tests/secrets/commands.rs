@@ -244,10 +244,8 @@ fn disclosure_needs_no_policy_and_init_proposes_from_it() {
     assert_eq!(folder.run("init m.bpmn").code, 0);
     assert_eq!(folder.run("check m.bpmn").code, 0);
     let starter = folder.read("m.flowproof.toml");
-    folder.write(
-        "m.flowproof.toml",
-        starter[starter.find("# [[secret]]").unwrap()..][2..].replace("\n# ", "\n"),
-    );
+    folder
+        .write("m.flowproof.toml", starter[starter.find("\n# [[secret]]").unwrap()..].replace("\n# ", "\n"));
     assert!(folder.run("check m.bpmn").words().contains("\"Desk\" can tell that \"H\" takes place"));
 }
 

@@ -75,7 +75,7 @@ fn along(
     let (written, read) = (items.next(), items.next_back());
     let target =
         written.map_or(String::new(), |(_, item)| format!(" to {}", mention(workflow, item.element)));
-    let only = if question.secret.elements.contains(&path[0]) { "" } else { " only then" };
+    let only = if question.secret.elements.contains(&path[0]) { "" } else { ", which it does only then," };
     let reason = format!("what {} writes{target}{only} {arrival}", mention(workflow, path[0]));
     let grounds = Grounds::Data { item: read.or(written).map(|it| it.0), path };
     Disclosed { channel: Channel::Data, conclusion, reason, seen, also: Vec::new(), run, grounds }

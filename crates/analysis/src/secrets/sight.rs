@@ -128,13 +128,8 @@ pub fn occurrences(workflow: &Workflow, elements: &[ElementId]) -> IdVec<Transit
     let mut occurs = IdVec::filled(workflow.transitions.len(), false);
     let mut taken = Vec::from_iter(plain.flat_map(|flow| index.ends(flow.source)));
     taken.extend(branches.iter().map(|branch| branch.0));
-    for &element in elements {
-        let own = index.all(element);
-        // An event subprocess has no step of its own: it begins when its start event marks it as running.
-        let is_unshown = own.is_empty() && workflow.elements[element].kind == ElementKind::Subprocess;
-        let running = workflow.places.entries().filter(|it| is_unshown && it.1.element == element);
-        taken.extend(running.flat_map(|(place, _)| workflow.net.producers(place)).chain(&own));
-    }
+    let starts = diagram.handlers.iter().filter(|it| elements.contains(&it.0)).map(|it| &it.1);
+    taken.extend(elements.iter().chain(starts).flat_map(|&element| index.all(element)));
     taken.into_iter().for_each(|t| occurs[t] = true);
     occurs
 }

@@ -38,12 +38,15 @@ pub fn read(source: &Source, library: &Library<'_>) -> Result<Workflow, ReadErro
     };
     let roots = calls::resolve(&mut graph, source, contents, library)?;
     let translation = translate::net(&graph, &roots)?;
+    let handlers = graph.containers.ids().flat_map(|container| graph.event_subprocesses(container));
+    let handlers = handlers.map(|it| (graph.nodes[it.node].element, graph.nodes[it.start].element)).collect();
     let graph::Graph { elements, tasks, parties, mut diagram, mut assumptions, .. } = graph;
     assumptions.extend(translation.assumptions);
     let mut seen = HashSet::new();
     assumptions.retain(|assumption| seen.insert(assumption.clone()));
     let crate::scope::Built { net, places, transitions, pacing } = translation.built;
     diagram.pacing = pacing;
+    diagram.handlers = handlers;
     diagram.branches = translation.branches;
     Ok(Workflow {
         net,

@@ -18,6 +18,8 @@ pub struct Diagram {
     pub message_flows: Vec<Flow>,
     /// Each boundary event, with the activity that it is attached to.
     pub attachments: Vec<(ElementId, ElementId)>,
+    /// Each event subprocess with a start event. It has no step of its own, and begins with that event.
+    pub handlers: Vec<(ElementId, ElementId)>,
     /// Each task, event and gateway that belongs to a party, with that party.
     pub members: Vec<(ElementId, PartyId)>,
     /// The data objects and stores.
