@@ -1,6 +1,6 @@
 //! Times flowproof beside the peers that are on PATH.
 //!
-//! `cargo bench --bench peers -- [nets|timed|bpmn|flow|logs|deadlines]... [--shared DIR]`
+//! `cargo bench --bench peers -- [nets|timed|bpmn|flow|logs|deadlines|secrets]... [--shared DIR]`
 
 mod bpmn;
 mod deadlines;
@@ -8,6 +8,7 @@ mod flow;
 mod logs;
 mod measure;
 mod nets;
+mod secrets;
 mod timed;
 
 use std::path::PathBuf;
@@ -41,6 +42,8 @@ enum Suite {
     Flow,
     /// Deadlines of processes
     Deadlines,
+    /// Secrets and outsourcing plans
+    Secrets,
 }
 
 fn main() {
@@ -63,6 +66,7 @@ fn main() {
             Suite::Timed => timed::run(&shared),
             Suite::Bpmn => bpmn::run(&shared),
             Suite::Deadlines => deadlines::run(),
+            Suite::Secrets => secrets::run(),
             Suite::Logs => logs::run(),
             Suite::Flow => flow::run(),
         }
