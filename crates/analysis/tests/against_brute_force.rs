@@ -31,7 +31,7 @@ fn is_active(workflow: &Workflow, space: &StateSpace, policy: &Policy, triple: &
                     allowed(t)
                         && !net.can_increase(t, place)
                         && !net.resets(t).contains(&place)
-                        && !(inhibitor && net.can_decrease(t, place))
+                        && (!inhibitor || !net.can_decrease(t, place))
                 };
                 blocks(without)
                     && !blocks(with)

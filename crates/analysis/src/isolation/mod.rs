@@ -1,7 +1,7 @@
 //! Instance isolation: can one case notice another through a resource that they share?
 //!
 //! Two cases that each hold at most `d` units never wait for a resource with `2d`, which settles most passes on one
-//! case alone ([`ledger`]). The other resources go into the IFnet, whose triples decide ([`contention`]).
+//! case alone (`ledger`). The other resources go into the IFnet, whose triples decide (`contention`).
 
 mod contention;
 mod ledger;

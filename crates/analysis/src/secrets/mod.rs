@@ -1,7 +1,7 @@
 //! Secrets: can an observer who knows the model tell whether something takes place in a case?
 //!
-//! This is opacity (Bryans, Koutny, Mazaré and Ryan) in both directions. [`sight`] says what an observer sees,
-//! [`knowledge`] and [`search`] what it can conclude, and [`summary`] keeps that search small.
+//! This is opacity (Bryans, Koutny, Mazaré and Ryan) in both directions. `sight` says what an observer sees,
+//! `knowledge` and `search` what it can conclude, and `summary` keeps that search small.
 
 mod channels;
 mod data;

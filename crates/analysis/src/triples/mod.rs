@@ -3,11 +3,11 @@
 //! Triples do not depend on the levels, only on what declassifies. All of them are decided together, cheapest
 //! argument first:
 //!
-//! 1. soundness, where the choice at the place is free ([`structure`]);
-//! 2. random walks, each of which witnesses many triples ([`walks`]);
-//! 3. relaxed reachability, which refutes most of those that are inactive ([`structure`]);
-//! 4. in turns and with growing effort, a decision diagram of all markings ([`diagram`]) and a reachability query
-//!    for each triple that is left ([`query`]).
+//! 1. soundness, where the choice at the place is free (`structure`);
+//! 2. random walks, each of which witnesses many triples (`walks`);
+//! 3. relaxed reachability, which refutes most of those that are inactive (`structure`);
+//! 4. in turns and with growing effort, a decision diagram of all markings (`diagram`) and a reachability query
+//!    for each triple that is left (`query`).
 //!
 //! On a place that never holds two tokens, a triple is active if `low` can follow (causal) or replace (conflict)
 //! `high` while nothing else changes the place. On any other place it is active if one sequence can fire both with

@@ -1,7 +1,7 @@
 //! The policy file: parsed once, then resolved against each workflow.
 //!
-//! Each group of sections has a file with a `parse` and a `resolve`. They share [`parse::Parser`] for values and
-//! [`directory::Directory`] for names.
+//! Each group of sections has a file with a `parse` and a `resolve`. They share `parse::Parser` for values and
+//! `directory::Directory` for names.
 
 mod additions;
 mod data;

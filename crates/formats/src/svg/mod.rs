@@ -1,4 +1,4 @@
-//! Drawings as SVG: a [`Graph`] is laid out from left to right and painted.
+//! Drawings as SVG: a `Graph` is laid out from left to right and painted.
 //!
 //! Each shape has the id of what it shows in `data-element-id`, by which the interactive page finds it.
 
