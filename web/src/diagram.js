@@ -22,6 +22,8 @@ export class Diagram {
     /** @type {Awaited<ReturnType<typeof drawings>>} */
     this.drawings = { all: [], close() {} };
     this.shown = 0;
+    /** Why there is no drawing. */
+    this.undrawn = "";
     /** What a tag should not hide. The automatic layout leaves room for tags, and needs none. @type {Box[]} */
     this.obstacles = [];
     this.camera.zoomed = (scale) =>
@@ -38,22 +40,31 @@ export class Diagram {
 
   /** Shows `data`. The camera stays where the user has put it. @param {Exhibit} data */
   async load(data) {
+    this.undrawn = data.undrawn ?? "";
     this.drawings.close();
     this.figures.clear();
     this.frame.replaceChildren();
     this.drawings = await drawings(data, this.frame);
-    if (this.drawings.all.length > 0) return this.open(Math.min(this.shown, this.drawings.all.length - 1));
-    fill(this.frame, h("p", { class: "faint empty" }, data.undrawn ?? "There is nothing to draw."));
-    fill(this.tools);
+    await this.open(this.shown);
   }
 
-  /** @param {number} index */
-  async open(index) {
+  /** A drawing that fails leaves the list, and the next takes its place. @param {number} wanted @returns {Promise<void>} */
+  async open(wanted) {
+    const { all } = this.drawings;
+    if (all.length === 0) {
+      fill(this.frame, h("p", { class: "faint empty" }, this.undrawn));
+      return fill(this.tools);
+    }
+    const index = Math.min(wanted, all.length - 1);
     if (index !== this.shown) this.camera.isMoved = false;
     this.shown = index;
     this.paint([]);
     this.layer.remove();
-    const root = await this.drawings.all[index].open();
+    const root = await all[index].open().catch(() => null);
+    if (!root) {
+      all.splice(index, 1);
+      return this.open(index);
+    }
     root.setAttribute("tabindex", "-1");
     this.figures = new Map();
     for (const group of root.querySelectorAll(
@@ -64,7 +75,9 @@ export class Diagram {
       if (outline instanceof SVGGraphicsElement) {
         const figure = { group, outline, isLine: group.matches(".arrow, .djs-connection") };
         outline.classList.add(figure.isLine ? "stroke" : "outline");
-        this.figures.set(id, [...(this.figures.get(id) ?? []), figure]);
+        for (const name of [id, all[index].refersTo?.(id) ?? []].flat()) {
+          this.figures.set(name, [...(this.figures.get(name) ?? []), figure]);
+        }
       } else if (id.endsWith("_label")) {
         group.setAttribute("data-label-of", id.slice(0, -"_label".length));
       }

@@ -16,15 +16,15 @@ function build(element, attributes, children) {
     else if (value === true) element.setAttribute(name, "");
     else if (value !== false && value != null) element.setAttribute(name, String(value));
   }
-  append(element, children);
+  for (const node of nodes(children)) element.append(node);
   return element;
 }
 
-/** @param {Element} parent @param {Child} child */
-function append(parent, child) {
-  if (Array.isArray(child)) child.forEach((each) => append(parent, each));
-  else if (child instanceof Node) parent.append(child);
-  else if (child !== false && child != null) parent.append(String(child));
+/** @param {Child} child @returns {Node[]} */
+function nodes(child) {
+  if (Array.isArray(child)) return child.flatMap(nodes);
+  if (child instanceof Node) return [child];
+  return child === false || child == null || child === "" ? [] : [new Text(String(child))];
 }
 
 /**
@@ -44,16 +44,21 @@ export function svg(tag, attributes = {}, ...children) {
 }
 
 /**
- * Replaces the content of `parent`. The focus returns to the control with the same `data-key`, or else stays in
- * `parent`, so that a keyboard user keeps their place.
+ * Replaces the content of `parent`. A node that is there already stays, and is not laid out again. The focus returns
+ * to the control with the same `data-key`, or else stays in `parent`, so that a keyboard user keeps their place.
  * @param {HTMLElement} parent @param {...Child} children
  */
 export function fill(parent, ...children) {
   const active = document.activeElement;
   const had = active instanceof HTMLElement && parent.contains(active) ? active : null;
-  parent.replaceChildren();
-  append(parent, children);
-  if (!had) return;
+  const wanted = new Set(nodes(children));
+  for (const old of [...parent.childNodes]) if (!wanted.has(old)) old.remove();
+  let next = parent.firstChild;
+  for (const node of wanted) {
+    if (node === next) next = next.nextSibling;
+    else parent.insertBefore(node, next);
+  }
+  if (!had || had === document.activeElement) return;
   const heir = parent.querySelector(`[data-key="${CSS.escape(had.dataset.key ?? "")}"]:not(:disabled)`);
   (heir instanceof HTMLElement ? heir : parent).focus({ preventScroll: true });
 }

@@ -4,6 +4,7 @@
  * @typedef {object} Drawing
  * @property {string} title
  * @property {(id: string) => boolean} shows
+ * @property {(id: string) => string | undefined} [refersTo] The data that the shape with this id stands for.
  * @property {() => Promise<SVGSVGElement>} open Puts it into the frame.
  */
 
@@ -27,18 +28,29 @@ export async function drawings(data, frame) {
       () => viewer.getDefinitions().diagrams,
       () => [],
     );
+    /** @type {BpmnDiagram | undefined} */
     let current = diagrams[0];
-    for (const diagram of diagrams.filter((it) => it.plane?.planeElement?.length)) {
-      const ids = new Set(diagram.plane.planeElement?.map((it) => it.bpmnElement?.id));
+    // The viewer has no shapes for the tasks of a choreography.
+    const isShown = (/** @type {BpmnDiagram} */ { plane }) =>
+      plane?.planeElement?.length && plane.bpmnElement?.$type !== "bpmn:Choreography";
+    for (const diagram of diagrams.filter(isShown)) {
+      const ids = new Map(
+        diagram.plane.planeElement?.map(({ bpmnElement: it }) => [
+          it?.id,
+          it?.dataObjectRef ?? it?.dataStoreRef,
+        ]),
+      );
       all.push({
         title:
           all.length === 0
             ? "As drawn"
             : diagram.plane.bpmnElement?.name || diagram.name || `Diagram ${all.length + 1}`,
         shows: (id) => ids.has(id),
+        refersTo: (id) => ids.get(id)?.id,
         async open() {
           frame.replaceChildren(sheet);
           if (current !== diagram) await viewer.open((current = diagram));
+          if (!sheet.querySelector(".djs-shape")) throw new Error("the viewer has drawn nothing");
           return /** @type {SVGSVGElement} */ (sheet.querySelector(".djs-container > svg"));
         },
       });

@@ -1,6 +1,6 @@
 // The answer of `assess`: each task with its label, or with the level that other labels force on it.
 
-import { assumptions, button, h, notice, tag, undecided, waiting } from "#dom";
+import { assumptions, button, fill, h, notice, tag, undecided, waiting } from "#dom";
 import { details, findingMarks } from "#findings";
 import { plan, planMarks } from "#plan";
 import { count, large } from "#words";
@@ -24,7 +24,7 @@ export class Labels {
     this.showsPlan = false;
     /** Rows are kept, since a click changes few of them. @type {Map<string, {key: string, row: HTMLElement}>} */
     this.rows = new Map();
-    this.list = h("ul", { class: "tasks" });
+    this.list = h("ul", { class: "tasks", tabindex: -1 });
     this.search = h("input", {
       type: "search",
       class: "live",
@@ -215,16 +215,7 @@ export class Labels {
     });
     const more = found.length - rows.length;
     if (more > 0) rows.push(h("li", { class: "faint" }, `and ${count(more, "more task")}`));
-    const unique = [...new Set(rows)];
-    unique.forEach((row, at) => {
-      const old = this.list.children.item(at);
-      if (old === row) return;
-      const hadFocus = old?.contains(document.activeElement);
-      if (old) old.replaceWith(row);
-      else this.list.append(row);
-      if (hadFocus) row.querySelector("button")?.focus({ preventScroll: true });
-    });
-    while (this.list.children.length > unique.length) this.list.lastElementChild?.remove();
+    fill(this.list, rows);
   }
 }
 

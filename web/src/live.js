@@ -13,6 +13,7 @@ import { Simulator } from "#simulator";
 import { count, fileName } from "#words";
 
 const POLL_MS = 400;
+const HEAD_START_MS = 100;
 
 const shell = new Shell(actions);
 const editor = new Editor(shell, analyse);
@@ -26,32 +27,36 @@ let fault = null;
 /** What the user is to be told once. */
 let remark = "";
 
-/** Asks for one part of the exhibit. @param {"assess" | "check" | "disclosure" | "verify"} part */
-function loader(part) {
-  return latest(async (isCurrent) => {
-    const { model } = shell;
+/** Counts the changes of the files and the labels. An answer to an earlier state is dropped. */
+let generation = 0;
+
+/** Asks for one part of the exhibit. @param {"assess" | "check" | "disclosure" | "verify"} part @param {string} tab */
+function loader(part, tab) {
+  return latest(async () => {
+    const asked = generation;
     const answer = await ask(part, { edits: editor.edits, queries }).catch((error) => ({
       error: messageOf(error),
     }));
-    if (!isCurrent() || model !== shell.model) return;
-    model.errors[part] = answer.error;
-    Object.assign(model.data, { [part]: undefined }, answer);
-    shell.update();
+    if (asked !== generation) return;
+    shell.model.errors[part] = answer.error;
+    Object.assign(shell.model.data, { [part]: undefined }, answer);
+    if (shell.panel?.id === tab) shell.update();
+    else shell.showHeading();
   });
 }
 
 const load = {
-  assess: loader("assess"),
-  check: loader("check"),
-  disclosure: loader("disclosure"),
-  verify: loader("verify"),
+  assess: loader("assess", "labels"),
+  check: loader("check", "findings"),
+  disclosure: loader("disclosure", "parties"),
+  verify: loader("verify", "queries"),
 };
-/** The exhibit for which the disclosure has been asked. @type {Model | null} */
-let disclosed = null;
+/** The generation for which the disclosure has been asked. */
+let disclosed = -1;
 
 function disclose() {
-  if (disclosed !== shell.model) void load.disclosure();
-  disclosed = shell.model;
+  if (disclosed !== generation) void load.disclosure();
+  disclosed = generation;
 }
 
 /** @param {string} query */
@@ -67,9 +72,15 @@ const ofAutomata = [new Queries(shell, addQuery), simulator];
 function analyse() {
   const { data, errors } = shell.model;
   data.check = data.disclosure = errors.check = errors.disclosure = undefined;
-  disclosed = null;
-  shell.showHeading();
-  void (data.policy ? load.assess().then(load.check) : load.verify());
+  generation++;
+  if (shell.panel?.id !== "labels") shell.update();
+  if (!data.policy) return void load.verify();
+  // The assessment answers the click, so nothing else is computed or drawn until it has come.
+  const headStart = new Promise((resolve) => setTimeout(resolve, HEAD_START_MS));
+  void Promise.race([load.assess(), headStart]).then(() => {
+    shell.showHeading();
+    return load.check();
+  });
 }
 
 const reload = latest(async () => {
@@ -82,6 +93,7 @@ const reload = latest(async () => {
   } else {
     const old = shell.model;
     shell.model = new Model(data);
+    generation++;
     const lost = editor.rebase(data).map((id) => old.mention(id));
     if (lost.length > 0)
       remark += ` The files have changed, so your unsaved label for ${lost.join(", ")} was dropped.`;

@@ -10,8 +10,8 @@ function word({ kind }, { status, learns }) {
   );
   if (status !== "learns") return { own: "own", nothing: "–", unknown: "undecided" }[status];
   if (kind === "data") return "reads it";
-  if (kind === "decision") return proves ? "knows which" : "rules one out";
-  if (proves && rulesOut) return "knows whether";
+  if (kind === "decision") return proves ? "can tell which" : "rules one out";
+  if (proves && rulesOut) return "either way";
   return proves ? "can prove it" : "can rule it out";
 }
 

@@ -49,25 +49,24 @@ export class Shell {
 
   update() {
     this.showHeading();
-    const tabs = this.panels.map((panel) => {
-      const isOpen = panel === this.panel;
-      const attributes = { role: "tab", "aria-selected": isOpen, tabindex: isOpen ? 0 : -1 };
-      return button(panel.id, panel.title, () => this.open(panel.id), attributes);
-    });
-    fill(this.tabs, tabs);
-    const { scrollTop } = this.body;
     this.body.setAttribute("aria-label", this.panel?.title ?? "");
     const content = this.panel?.render();
     this.diagram.mark(this.panel?.marks() ?? []);
     fill(this.body, content);
-    this.body.scrollTop = scrollTop;
     for (const step of this.body.querySelectorAll(".steps [aria-current=true]")) {
       const list = step.closest(".steps");
       if (list && step instanceof HTMLElement) list.scrollTop = step.offsetTop - list.clientHeight / 2;
     }
   }
 
+  /** Draws what is seen whichever panel is open. */
   showHeading() {
+    const tabs = this.panels.map((panel) => {
+      const isOpen = panel === this.panel;
+      const attributes = { role: "tab", "aria-selected": isOpen, tabindex: isOpen ? 0 : -1 };
+      return button(panel.id, panel.title, () => this.open(panel.id), attributes);
+    });
+    fill(this.tabs, tabs);
     const { data, report } = this.model;
     document.title = `${fileName(data.model)}${report ? `: ${report.verdict}` : ""} · flowproof`;
     fill(

@@ -237,7 +237,13 @@ declare class BpmnJS {
   destroy(): void;
 }
 
+interface BpmnElement {
+  id: string;
+  dataObjectRef?: BpmnElement;
+  dataStoreRef?: BpmnElement;
+}
+
 interface BpmnDiagram {
   name?: string;
-  plane: { bpmnElement?: { name?: string }; planeElement?: { bpmnElement?: { id: string } }[] };
+  plane: { bpmnElement?: { $type: string; name?: string }; planeElement?: { bpmnElement?: BpmnElement }[] };
 }

@@ -193,6 +193,17 @@ scenario(
   },
 );
 
+scenario("a diagram that the viewer cannot draw is laid out", ["bpmn/order.bpmn"], async (bench) => {
+  bench.write(
+    "order.bpmn",
+    bench
+      .read("order.bpmn")
+      .replace(/(BPMNPlane[^>]*bpmnElement=")[^"]*/, "$1nothing")
+      .replaceAll(/(BPMNShape[^>]*bpmnElement=")/g, "$1no"),
+  );
+  await sees(await bench.serve("order.bpmn"), '.node[data-element-id="pack"]', "Pack goods");
+});
+
 const MARKUP = `</script><!--<img src=x onerror="document.title='hit'"><b>&amp;`;
 
 for (const model of ["insurance.pnml", "bpmn/insurance.bpmn"]) {

@@ -17,7 +17,7 @@ async function click(index) {
   const tasks = document.querySelectorAll(".tasks button");
   tasks[index % tasks.length].click();
   await until(() => document.querySelector(".choice") && document.querySelector("#verdict"));
-  await frame();
+  await new Promise((resolve) => setTimeout(resolve, 300));
   const choice = document.querySelector('.choice[aria-pressed="false"]');
   const start = performance.now();
   choice.click();
@@ -25,7 +25,7 @@ async function click(index) {
   await frame();
   const time = performance.now() - start;
   document.querySelector('[data-key="undo"]').click();
-  await until(() => document.querySelector("#verdict"));
+  await until(() => document.querySelector('[data-key="undo"]:disabled'));
   return time;
 }
 
