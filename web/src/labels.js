@@ -192,8 +192,10 @@ export class Labels {
     const filter = this.search.value.trim().toLowerCase();
     const found = this.standings().filter(({ id }) => model.name(id).toLowerCase().includes(filter));
     const forced = Map.groupBy(this.editor ? [] : (model.data.assess?.forced ?? []), (it) => it.task);
+    // That a task is free is only known once the valid assessments are, and there are some.
+    const open = (model.data.assess?.valid ?? "0") === "0" ? "no label" : "free";
     const rows = found.slice(0, this.editor ? LISTED : undefined).map((mark) => {
-      const key = JSON.stringify([mark, model.name(mark.id), mark.id === this.selected]);
+      const key = JSON.stringify([mark, open, model.name(mark.id), mark.id === this.selected]);
       const known = this.rows.get(mark.id);
       if (known?.key === key) return known.row;
       const pick = () => {
@@ -202,7 +204,7 @@ export class Labels {
       };
       const content = [
         h("span", { class: "grow" }, model.name(mark.id)),
-        tag(mark) ?? h("span", { class: "faint" }, "free"),
+        tag(mark) ?? h("span", { class: "faint" }, open),
       ];
       const row = h(
         "li",

@@ -53,6 +53,15 @@ scenario(
   },
 );
 
+scenario("labels that clash come with a repair", ["insurance.pnml", POLICY], async (bench) => {
+  const page = await bench.serve("insurance.pnml", "--low", "prepare");
+  await tab(page, "Labels");
+  await sees(page, ".notice.error", "The labels clash");
+  await sees(page, '[data-key="task collect"]', "no label");
+  await press(page, "Declassify");
+  await sees(page, "#verdict", "pass");
+});
+
 scenario("a task can be labelled with the keyboard alone", ["insurance.pnml"], async (bench) => {
   const page = await bench.serve("insurance.pnml");
   const tabTo = async (selector, key = "Tab") => {
