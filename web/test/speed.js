@@ -3,9 +3,9 @@
 import path from "node:path";
 import { Bench, launch, tab } from "./harness.js";
 
-const CLICKS = 30;
+const CLICKS = 20;
 
-/** In the page: the time from a click on a level until the frame that shows the new assessment has been drawn. */
+/** In the page: the time from a click on a level until the page holds the new assessment, and until it is drawn. */
 async function click(index) {
   const frame = () => new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn)));
   const until = (condition) =>
@@ -22,11 +22,12 @@ async function click(index) {
   const start = performance.now();
   choice.click();
   await until(() => document.querySelector(`[data-key="${choice.dataset.key}"][aria-pressed="true"]`));
+  const answered = performance.now() - start;
   await frame();
-  const time = performance.now() - start;
+  const drawn = performance.now() - start;
   document.querySelector('[data-key="undo"]').click();
   await until(() => document.querySelector('[data-key="undo"]:disabled'));
-  return time;
+  return { answered, drawn };
 }
 
 const browser = await launch();
@@ -39,11 +40,13 @@ for (const model of process.argv.slice(2)) {
   await tab(page, "Labels");
   const times = [];
   for (let index = 0; index < CLICKS; index++) times.push(await page.evaluate(click, index * 7));
-  times.sort((a, b) => a - b);
-  const [median, slow] = [0.5, 0.9].map((share) => times[Math.floor(share * CLICKS)].toFixed(0));
   const nodes = await page.locator(".node, .djs-shape").count();
   console.log(`${path.basename(model)}: ${nodes} nodes, open ${(await opened.jsonValue()).toFixed(0)} ms,`);
-  console.log(`  click ${median} ms in the median, ${slow} ms at the 90th percentile`);
+  for (const stage of ["answered", "drawn"]) {
+    const sorted = times.map((time) => time[stage]).sort((a, b) => a - b);
+    const [median, slow] = [0.5, 0.9].map((share) => sorted[Math.floor(share * CLICKS)].toFixed(0));
+    console.log(`  click ${stage} after ${median} ms in the median, ${slow} ms at the 90th percentile`);
+  }
   await bench.close();
 }
 await browser.close();
