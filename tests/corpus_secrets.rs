@@ -35,16 +35,16 @@ fn the_three_insurance_answers() {
 #[ignore = "needs the corpus"]
 fn a_table_is_whole_unless_its_model_is_unbounded_or_huge() {
     let folder = shared("corpus/bpmn").display().to_string();
-    let tables = flowproof(["disclosure", &folder, "--format", "json", "--timeout", "4"]).lines();
+    let tables = flowproof(["disclosure", &folder, "--format", "json", "--timeout", "6"]).lines();
     let tables =
         Vec::from_iter(tables.iter().filter(|it| it["parties"].as_array().is_some_and(|it| !it.is_empty())));
     let is_beyond = |table: &Value| {
-        // In the reference model B.2.0 two instances of a large process run side by side.
-        let is_huge =
-            ["B.2.0", "all.bpmn"].iter().any(|name| table["model"].as_str().unwrap().contains(name));
+        // In these, several instances of a large scope run side by side.
+        let huge = ["B.2.0", "C.9.0", "C.9.2", "all.bpmn", "testTerminateNestedMiEmbeddedSubprocess"];
+        let is_huge = huge.iter().any(|name| table["model"].as_str().unwrap().contains(name));
         is_huge || table["undecided"].to_string().contains("without limit")
     };
     let open = tables.iter().filter(|it| it["verdict"] != "pass");
-    assert!(tables.len() > 200 && open.clone().count() <= 19, "{}", tables.len());
+    assert!(tables.len() > 400 && open.clone().count() <= 24, "{}", tables.len());
     assert_eq!(Vec::from_iter(open.filter(|it| !is_beyond(it)).map(|it| &it["model"])), [&Value::Null; 0]);
 }

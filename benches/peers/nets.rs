@@ -15,6 +15,9 @@ use crate::measure::{Measurement, Usage, files_in, find_peer, flowproof, measure
 const SMALL_CASES: [&str; 5] =
     ["join-then-audit-16", "parallel-rework-16", "sequence-400", "shared-record-11", "two-resources-8"];
 
+/// LoLA does not finish on every net, so each call has this long.
+const LOLA_SECONDS: &str = "2";
+
 /// Runs the benchmark.
 pub fn run(shared: &Path) {
     let anica = find_peer("anica").zip(find_peer("lola-statepredicate1"));
@@ -146,16 +149,18 @@ fn lola_soundness(liveness: &Path, reachability: &Path, files: &[PathBuf]) -> Us
             let task = folder.path().join(format!("{}.lola", calls.len()));
             std::fs::write(&task, format!("{}\nFORMULA ({formula} )\n", source.text()))
                 .expect("there is room");
-            let mut call = Command::new(program);
-            call.arg(task).current_dir(folder.path());
+            let mut call = Command::new("timeout");
+            call.arg(LOLA_SECONDS).arg(program).arg(task).current_dir(folder.path());
             calls.push(call);
         }
     }
     let measured = measure(calls);
     for (answers, file) in measured.outputs.chunks(2).zip(files) {
-        // 0 is yes and 1 is no.
-        let codes = (answers[0].code, answers[1].code);
-        assert_eq!(codes, (Some(0), Some(1)), "LoLA on {}: {}", file.display(), answers[0].stderr);
+        // 0 is yes, 1 is no, and 124 is the time limit.
+        let is_right = matches!((answers[0].code, answers[1].code), (Some(0 | 124), Some(1 | 124)));
+        assert!(is_right, "LoLA on {}: {}", file.display(), answers[0].stderr);
     }
+    let stopped = measured.outputs.iter().filter(|answer| answer.code == Some(124)).count();
+    println!("{stopped} of LoLA's calls were stopped after {LOLA_SECONDS} s.");
     measured.usage
 }

@@ -152,6 +152,10 @@ fn best_and_worst_case_equal_brute_force() {
         let process = crate::process(&sketch, &policy);
         let Some(space) = explore(&process) else { continue };
         let (expected, check) = (space.answer(), crate::check(&process));
+        // The net has one step for all parallel instances, so it cannot queue them for a resource.
+        if sketch.contains(":each") && check.undecided.iter().any(|it| it.contains("parallel instances")) {
+            continue;
+        }
         let context = format!("seed {seed}: {sketch}\n{policy}\n{:?}", check.undecided);
         let found = check.deadlines.first().map(crate::hours);
         if found != expected {

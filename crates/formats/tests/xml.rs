@@ -106,7 +106,6 @@ fn content_decides_the_format_before_the_extension() {
     assert_eq!(format("a.XTA", "id_t x;"), Ok(Format::Xta));
     for (text, name) in [
         ("<process xmlns='urn:jpdl'/>", "other than WS-BPEL"),
-        ("<log/>", "XES"),
         ("<definitions xmlns='http://schemas.xmlsoap.org/wsdl/'/>", "WSDL"),
     ] {
         assert!(matches!(format("-", text), Err(ReadError::Unsupported(it)) if it.message.contains(name)));

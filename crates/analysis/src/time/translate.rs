@@ -44,7 +44,7 @@ impl TimedNet {
         this.claim(&limited.concat());
         this.open(&openers);
         for (repeats, beginnings) in policy.timing.repeats.iter().zip(&limited) {
-            this.limit(repeats, beginnings);
+            this.limit(repeats, beginnings, beginnings.iter().any(|&t| occurrences.fails(t)));
         }
         this.finish(&openers)
     }
@@ -255,14 +255,15 @@ impl Translator<'_> {
         }
     }
 
-    fn limit(&mut self, repeats: &Repeats, beginnings: &[TransitionId]) {
+    /// A task that `may_fail` is counted by its outcomes, since a failure follows the start that a success has too.
+    fn limit(&mut self, repeats: &Repeats, beginnings: &[TransitionId], may_fail: bool) {
         let Some(&element) = repeats.elements.first() else { return };
         let left =
             self.place(format!("{} repeats left", self.workflow.elements[element].label()), repeats.most);
         for id in self.net.steps.ids() {
             let step = &mut self.net.steps[id];
-            let first =
-                if self.paces[step.transition].kind == Kind::Work { Phase::Start } else { Phase::Fire };
+            let has_start = self.paces[step.transition].kind == Kind::Work && !may_fail;
+            let first = if has_start { Phase::Start } else { Phase::Fire };
             if step.phase == first && beginnings.contains(&step.transition) {
                 let mut excess = Step { phase: Phase::Excess, ..step.clone() };
                 excess.tests.push(Test::lacks(left.into()));
