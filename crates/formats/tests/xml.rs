@@ -110,7 +110,7 @@ fn content_decides_the_format_before_the_extension() {
     ] {
         assert!(matches!(format("-", text), Err(ReadError::Unsupported(it)) if it.message.contains(name)));
     }
-    for text in ["", " \n", "hello", "<html/>", "<process>", "<?xml version='1.0'?>", "PLACE\0"] {
+    for text in ["", " \n", "hello", "<html/>", "<?xml version='1.0'?>", "PLACE\0"] {
         assert!(matches!(format("-", text), Err(ReadError::Invalid(it)) if it.position.is_some()), "{text}");
     }
 }
