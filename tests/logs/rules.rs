@@ -147,3 +147,14 @@ fn a_lane_stands_in_unless_the_log_names_another() {
         json!([["read-up", ["2"]]])
     );
 }
+
+#[test]
+fn only_a_completion_meets_a_deadline() {
+    let policy = "[[deadline]]\nfrom = 'a'\nto = 'b'\nwithin = '2d'";
+    let code = |rest| {
+        let log = format!("case,activity,timestamp,lifecycle\n1,a,0,complete\n1,b,24,start\n{rest}");
+        audit(&log, policy, None).code
+    };
+    let retried = "1,b,30,ate_abort\n1,b,400,start\n1,b,401,complete\n";
+    assert_eq!([code("1,b,30,complete\n"), code(retried), code("")], [0, 1, 3]);
+}

@@ -179,3 +179,16 @@ fn a_timer_without_a_value_is_never_guessed_but_init_proposes_one() {
     );
     assert!(folder.run("init m.bpmn -o -").stdout.contains("## \"Wait_5days\" = \"5d\""));
 }
+
+#[test]
+fn a_timer_that_outruns_its_instances_meets_no_deadline() {
+    let model = crate::sketch::bpmn("start > A > end  on:to=A:timer:keep > B > end2")
+        .replace("<timeDuration>P1D</timeDuration>", "<timeCycle>R3/PT1H</timeCycle>");
+    let code = |duration| {
+        let policy = format!("[durations]\nA = '10h'\nB = '{duration}'\n[[deadline]]\nwithin = '32h'");
+        crate::common::Folder::with(&[("m.bpmn", &model), ("m.flowproof.toml", &policy)])
+            .run("check m.bpmn")
+            .code
+    };
+    assert_eq!([code("90m"), code("30h"), code("40h")], [0, 3, 1]);
+}

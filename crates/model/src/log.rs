@@ -142,6 +142,8 @@ pub struct Step {
     pub start: Timestamp,
     /// When it was completed.
     pub end: Timestamp,
+    /// False if it was aborted or only started. `end` is then when it was last heard of.
+    pub is_complete: bool,
 }
 
 impl Step {

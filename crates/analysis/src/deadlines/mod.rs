@@ -50,10 +50,16 @@ struct Worst {
 pub(crate) fn check(workflow: &Workflow, policy: &Policy, budget: &Budget, check: &mut Check) {
     let (net, occurrences) = (TimedNet::new(workflow, policy), Occurrences::new(workflow));
     check.assumptions.extend(net.notes(workflow));
+    let crowded = crate::time::crowding(workflow, &net);
     for deadline in &policy.timing.deadlines {
         let course = Course::new(&net, &occurrences, deadline);
         let name = name(workflow, deadline.from.first().copied(), deadline.to.first().copied());
         match measure(workflow, &net, &course, deadline, budget) {
+            Ok(Ok((span, _))) if span.is_met() && crowded.is_some() => {
+                check
+                    .undecided
+                    .extend(crowded.iter().map(|why| format!("The deadline {name} is not decided: {why}.")));
+            }
             Ok(Ok((span, cause))) => {
                 check
                     .findings

@@ -13,7 +13,7 @@ mod zone;
 pub use automata::{Translation, automata};
 pub use class::Class;
 pub(crate) use class::Owner;
-pub(crate) use instances::queueing;
+pub(crate) use instances::{crowding, queueing};
 pub use moment::Moment;
 pub use net::{Bag, Phase, Step, StepId, Test, TimedNet};
 pub use pace::subject;

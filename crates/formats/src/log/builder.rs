@@ -198,7 +198,9 @@ impl<'b> Builder<'b> {
         }
         self.team.extend(performers.iter().flatten());
         let (team, uses) = (self.cases.teams.take(&mut self.team), self.cases.uses.take(&mut self.uses));
-        self.cases.steps.push(Step { activity, team, uses, line, start, end });
+        let lacks_end = end == Timestamp::NONE && start != Timestamp::NONE;
+        let is_complete = !lacks_end && !matches!(phase, Phase::Start | Phase::Abort);
+        self.cases.steps.push(Step { activity, team, uses, line, start, end, is_complete });
         self.cases.details.push(Detail { slot: case.index() as u32, values, instance, phase });
         self.events += 1;
         if self.events.is_multiple_of(POLL_EVERY) {

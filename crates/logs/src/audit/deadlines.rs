@@ -127,7 +127,7 @@ enum Taken {
 fn taken(subject: Subject<'_>, case: CaseId, from: &Mark, to: &Mark) -> Taken {
     let trace = subject.log.trace(case);
     let find = |activities: &IdVec<ActivityId, bool>, start| {
-        (start..trace.len()).find(|&at| activities[trace[at].activity])
+        (start..trace.len()).find(|&at| activities[trace[at].activity] && trace[at].is_complete)
     };
     let (next, began): (usize, Option<Instant>) = match from {
         Mark::Edge if trace.is_empty() => return Taken::NotBegun,
@@ -141,7 +141,7 @@ fn taken(subject: Subject<'_>, case: CaseId, from: &Mark, to: &Mark) -> Taken {
         },
     };
     let last = match to {
-        Mark::Edge => Some(trace.len() - 1),
+        Mark::Edge => Some(trace.len() - 1).filter(|&last| trace[last].is_complete),
         Mark::Steps(activities) => find(activities, next),
     };
     let Some(last) = last else { return Taken::NotEnded };
