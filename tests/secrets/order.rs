@@ -143,3 +143,12 @@ fn noninterference_leaves_no_choice_leak() {
     }
     assert!(optional > 5, "{optional}");
 }
+
+#[test]
+fn a_secret_that_no_step_stands_for_is_unknown() {
+    let process = process("start > A > end", "");
+    let workflow = process.workflow();
+    let elements = vec![workflow.parties[workflow.parties.ids().next().unwrap()].element];
+    let secret = Secret { elements, observer: Observer::default(), accepted: Vec::new(), position: None };
+    assert_eq!(check(workflow, &with_secret(workflow, secret)).verdict(), Verdict::Unknown);
+}

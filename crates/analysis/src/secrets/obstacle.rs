@@ -10,6 +10,7 @@ pub enum Obstacle {
     Search(GaveUp),
     Unbounded,
     NeverEnds,
+    NoStep,
     Unconfirmed,
     /// Anything else, in the user's words.
     Other(String),
@@ -33,6 +34,7 @@ impl fmt::Display for Obstacle {
             Self::Search(reason) => reason.fmt(f),
             Self::Unbounded => f.write_str("work can pile up without limit"),
             Self::NeverEnds => f.write_str("no case ever ends, and a secret is judged by the finished cases"),
+            Self::NoStep => f.write_str("no step of the process stands for the secret"),
             Self::Unconfirmed => f.write_str("a leak that was found could not be replayed"),
             Self::Other(reason) => f.write_str(reason),
         }

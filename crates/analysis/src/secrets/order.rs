@@ -79,6 +79,7 @@ impl Setting {
         excuses_own_doing: bool,
         budget: &Budget,
     ) -> Result<Option<Conclusion>, Obstacle> {
+        question.has_step()?;
         Inquiry::new(&self.watch(question).0, None, &self.stage.maxima, budget).leak(excuses_own_doing)
     }
 
@@ -89,6 +90,7 @@ impl Setting {
         question: &Question<'_>,
         budget: &Budget,
     ) -> Result<(Possible, Vec<Disclosed>), Obstacle> {
+        question.has_step()?;
         let (watched, sightings) = self.watch(question);
         // In another case the secret cannot show but through the resources.
         let baseline = matches!(self.unfolding, Some((_, Case::High))).then(|| watched.uncontended());

@@ -7,7 +7,7 @@ use flowproof_model::{
 use flowproof_net::{IdVec, Run, TransitionId};
 
 use super::sight::{Sight, occurrences};
-use super::wording;
+use super::{Obstacle, wording};
 
 pub struct Question<'a> {
     pub workflow: &'a Workflow,
@@ -43,6 +43,11 @@ impl<'a> Question<'a> {
             occurs: occurrences(workflow, &secret.elements),
             witnesses: true,
         }
+    }
+
+    /// A secret that the net does not show would look like one that never takes place, and pass.
+    pub fn has_step(&self) -> Result<(), Obstacle> {
+        if self.occurs.contains(&true) { Ok(()) } else { Err(Obstacle::NoStep) }
     }
 
     /// What the policy says to tolerate a disclosure through `channel` at `sighting`.

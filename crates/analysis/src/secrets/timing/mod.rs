@@ -13,15 +13,15 @@ use super::order::Setting;
 use super::search::Terms;
 use super::{Disclosed, Obstacle, Question, wording};
 use crate::names::mention_all;
-use crate::time::TimedNet;
+use crate::time::{TimedNet, crowding};
 use runs::Runs;
 use search::{Telling, search};
 
-/// The timed net, unless a duration is missing: that could hide a leak, or feign one.
+/// The timed net, unless a duration or a firing of a timer is missing: that could hide a leak, or feign one.
 pub fn net(workflow: &Workflow, policy: &Policy) -> Result<TimedNet, Obstacle> {
     let net = TimedNet::new(workflow, policy);
     match &net.missing[..] {
-        [] => Ok(net),
+        [] => crowding(workflow, &net).map_or(Ok(net), |reason| Err(Obstacle::Other(reason))),
         missing => {
             Err(Obstacle::Other(format!("[durations] says nothing of {}", mention_all(workflow, missing))))
         }
