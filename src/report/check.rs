@@ -4,9 +4,11 @@ use flowproof_analysis::secrets::Accepted;
 use flowproof_model::Rule;
 use serde::Serialize;
 
-use super::finding_json::{self, FindingJson};
-use super::page::{Page, count};
-use super::{deadline, finding_text, json_line};
+use super::finding::deadline;
+use super::finding::json::{FindingJson, findings};
+use super::finding::text::write_finding;
+use super::json::json_line;
+use super::text::{Page, count};
 use crate::{Check, Process};
 
 #[derive(Serialize)]
@@ -31,7 +33,7 @@ struct AcceptedJson<'a> {
 
 fn accepted<'a>(process: &'a Process, check: &'a Check) -> Vec<AcceptedJson<'a>> {
     let json = |it: &'a Accepted| {
-        let finding = finding_json::findings(process, std::slice::from_ref(&it.finding)).pop()?;
+        let finding = findings(process, std::slice::from_ref(&it.finding)).pop()?;
         Some(AcceptedJson { reason: &it.reason, finding: finding.noted() })
     };
     check.accepted.iter().filter_map(json).collect()
@@ -43,7 +45,7 @@ pub fn check_json(process: &Process, check: &Check) -> String {
         model: process.name(),
         verdict: check.verdict().name(),
         sound: check.sound,
-        findings: finding_json::findings(process, &check.findings),
+        findings: findings(process, &check.findings),
         accepted: accepted(process, check),
         deadlines: check.deadlines.iter().map(|span| deadline::json(process.workflow(), span)).collect(),
         assumptions: &check.assumptions,
@@ -72,7 +74,7 @@ pub fn check_text(process: &Process, check: &Check) -> String {
         .collect::<Vec<_>>()
         .join(", ");
     let mut page = Page::new(process.name(), check.verdict().name(), &summary);
-    check.findings.iter().for_each(|finding| finding_text::write(&mut page, process, finding));
+    check.findings.iter().for_each(|finding| write_finding(&mut page, process, finding));
     for Accepted { finding, reason } in &check.accepted {
         page.gap();
         page.line(1, &format!("accepted[{}]: {}", finding.rule.id(), finding.message));

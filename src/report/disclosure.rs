@@ -4,8 +4,8 @@ use flowproof_analysis::names::{distinct, mention};
 use flowproof_model::{Channel, Conclusion, ElementId, ElementKind, PartyId};
 use serde::Serialize;
 
-use super::page::{Page, count};
-use super::{json_line, printable};
+use super::json::json_line;
+use super::text::{Page, count, printable};
 use crate::Process;
 use crate::secrets::{Cell, Disclosure, Insight, Row, Topic};
 

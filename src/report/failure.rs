@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use super::{json_line, printable};
+use super::json::json_line;
+use super::text::printable;
 use crate::Error;
 
 #[derive(Serialize)]

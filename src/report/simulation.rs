@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use super::json_line;
-use super::page::Page;
+use super::json::json_line;
+use super::text::{Page, printable};
 use crate::simulate::{Fact, Status, Taken, View};
 
 /// A line for each of `steps`, of which the first has the number `first`. The step `current` is marked.
@@ -79,5 +79,5 @@ pub fn simulation_json(
 
 /// A remark, such as what a trace is about, on one line.
 pub fn remark_text(remark: &str) -> String {
-    format!("{}\n", super::printable(remark))
+    format!("{}\n", printable(remark))
 }

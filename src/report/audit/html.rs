@@ -4,9 +4,8 @@ use flowproof_model::{Channel, Interval};
 
 use super::{case_names, deadlines, headline, overview, punctuality, severity, strength, witness};
 use crate::audit::{Audit, Bar, Details, Finding, Measure, Tally};
-use crate::report::finding_text::{MAX_STEPS, ends};
 use crate::report::html::{Html, Markup, Series, bars, columns};
-use crate::report::page::count;
+use crate::report::text::{MAX_STEPS, count, ends};
 
 const MAX_ACTIVITIES: usize = 40;
 

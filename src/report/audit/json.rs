@@ -1,13 +1,15 @@
 //! An audit for programs.
 
 use flowproof_model::log::ActivityId;
-use flowproof_model::{Duration, ElementId, Influence};
+use flowproof_model::{ElementId, Influence};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::{case_names, deadlines, severity, timestamp, witness};
 use crate::audit::{Audit, Details, Finding, Measure};
-use crate::report::{finding_data, finding_json, json_line};
+use crate::report::finding::data;
+use crate::report::finding::json::findings;
+use crate::report::json::{json_line, seconds};
 
 #[derive(Serialize)]
 struct AuditJson<'a> {
@@ -32,7 +34,7 @@ struct AuditJson<'a> {
 /// The result of an audit, as one line of JSON.
 pub fn audit_json(audit: &Audit<'_>) -> String {
     let (log, observed) = (audit.log.events(), &audit.observed);
-    let possible = finding_json::findings(&audit.process, &audit.possible).into_iter();
+    let possible = findings(&audit.process, &audit.possible).into_iter();
     let possible = possible.map(|it| merge(json!(it), json!({"severity": "warning", "observed": false})));
     let deadlines = deadlines(audit).map(|(deadline, result)| {
         json!({
@@ -85,10 +87,6 @@ fn merge(first: Value, second: Value) -> Value {
     Value::Object(fields(first).into_iter().chain(fields(second)).collect())
 }
 
-fn seconds(duration: Duration) -> Value {
-    if duration.millis() % 1000 == 0 { json!(duration.millis() / 1000) } else { json!(duration.seconds()) }
-}
-
 fn rounded(bits: f64) -> f64 {
     (bits * 1e6).round() / 1e6
 }
@@ -110,7 +108,7 @@ fn finding(audit: &Audit<'_>, finding: &Finding) -> Value {
         json!({"bits": rounded(measure.bits), "entropy": rounded(measure.entropy), "p": measure.p, "tell": tell(measure)})
     };
     let details = match &finding.details {
-        Details::Data(_, breach) => json!(finding_data::json(workflow, breach)),
+        Details::Data(_, breach) => json!(data::json(workflow, breach)),
         Details::Secret { secret, channel, proves, measure } => {
             let secret = &policy.secrets[*secret];
             let own = json!({

@@ -7,7 +7,7 @@ mod text;
 use flowproof_model::log::{Instant, Step};
 use flowproof_model::{Deadline, Duration, ElementId};
 
-use super::page::count;
+use super::text::count;
 use crate::audit::{Audit, Finding, Measure, Punctuality};
 pub use html::audit_html;
 pub use json::audit_json;

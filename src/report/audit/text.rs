@@ -2,9 +2,8 @@
 
 use super::{case_names, deadlines, headline, overview, punctuality, severity, strength, witness};
 use crate::audit::{Audit, Details, Finding};
-use crate::report::finding_data;
-use crate::report::finding_text::{MAX_STEPS, ends};
-use crate::report::page::Page;
+use crate::report::finding::data;
+use crate::report::text::{MAX_STEPS, Page, ends, printable};
 
 /// JSON and HTML have all findings and name all cases.
 const MAX_PER_RULE: usize = 10;
@@ -75,7 +74,7 @@ fn finding(page: &mut Page, audit: &Audit<'_>, finding: &Finding) {
         page.line(2, &format!("At: {}:{}", audit.log.name(), step.line));
     }
     if let Details::Data(_, breach) = &finding.details {
-        finding_data::write(page, audit.process.workflow(), breach);
+        data::write(page, audit.process.workflow(), breach);
     }
     let Some(first) = case_names(audit, finding).next() else { return };
     let more = finding.cases.len().saturating_sub(MAX_CASES);
@@ -84,12 +83,7 @@ fn finding(page: &mut Page, audit: &Audit<'_>, finding: &Finding) {
     page.list(2, &title, ",", names.chain((more > 0).then(|| format!("and {more} more"))));
     if !steps.is_empty() {
         let names = steps.iter().map(|step| log.activities[step.activity].text.clone());
-        page.list(
-            2,
-            &format!("Run of {}:", crate::report::printable(first)),
-            " ->",
-            ends(names.collect(), MAX_STEPS),
-        );
+        page.list(2, &format!("Run of {}:", printable(first)), " ->", ends(names.collect(), MAX_STEPS));
     }
 }
 

@@ -1,9 +1,11 @@
 //! Indented, wrapped text.
 
-use super::printable;
+use std::borrow::Cow;
 
 /// Lines are broken before this column, whatever the terminal, so that output can be compared.
 const WIDTH: usize = 100;
+/// Of a longer run only both ends are shown. JSON has all of it.
+pub(super) const MAX_STEPS: usize = 40;
 
 /// A report that is being written. Whatever is added to it stays on lines of its own making.
 pub(super) struct Page(String);
@@ -77,4 +79,21 @@ impl Page {
 /// `1 task`, `2 tasks`.
 pub(super) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// `items`, with the middle left out if there are more than about `most`.
+pub(super) fn ends(mut items: Vec<String>, most: usize) -> Vec<String> {
+    if items.len() > most + 1 {
+        let hidden = items.len() - most;
+        items.splice(most / 2..most / 2 + hidden, [format!("... {hidden} more ...")]);
+    }
+    items
+}
+
+/// `text` on one line and without control characters, so that a name cannot forge a line or steer a terminal.
+pub(super) fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(char::is_control) {
+        return text.into();
+    }
+    text.split(char::is_control).filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ").into()
 }

@@ -3,10 +3,11 @@
 use flowproof_analysis::names::{mention_task, step_link};
 use flowproof_model::{Influence, Label, Lattice, Policy, TaskId, Triple, Workflow};
 
-use super::finding_interference::link_text;
-use super::page::{Page, count};
-use super::{finding_text, kept};
+use super::kept;
 use crate::assessment::{Diagram, Plan, Range, Reason, Repair, Standing};
+use crate::report::finding::interference::link_text;
+use crate::report::finding::text::write_finding;
+use crate::report::text::{Page, count, printable};
 use crate::{Activity, Assessment, Process};
 
 /// The assessment of `process` as text, with the first `listed` valid assessments.
@@ -29,7 +30,7 @@ pub fn assess_text(process: &Process, assessment: &Assessment, listed: usize) ->
     let page = Page::new(process.name(), assessment.verdict().name(), &summary);
     let mut writer = Writer { page, workflow, policy, lattice: &policy.lattice };
 
-    assessment.clashes.iter().for_each(|clash| finding_text::write(&mut writer.page, process, clash));
+    assessment.clashes.iter().for_each(|clash| write_finding(&mut writer.page, process, clash));
     if !assessment.clashes.is_empty() {
         writer.page.gap();
     }
@@ -134,7 +135,7 @@ impl Writer<'_> {
         for (number, levels) in (1..).zip(diagram.assessments().take(listed)) {
             self.page.line(1, &format!("Assessment {number}:"));
             for level in self.lattice.levels().rev() {
-                let title = format!("{}:", super::printable(self.lattice.name(level)));
+                let title = format!("{}:", printable(self.lattice.name(level)));
                 self.tasks(2, &title, levels.ids().filter(|&task| levels[task] == Some(level)));
             }
         }

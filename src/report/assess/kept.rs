@@ -4,7 +4,7 @@ use flowproof_analysis::names::{list, mention, mention_task};
 use flowproof_model::Workflow;
 use serde::Serialize;
 
-use super::finding_json::task_id;
+use crate::report::json::task_id;
 use crate::secrets::{Ground, Kept, wording};
 
 #[derive(Serialize)]

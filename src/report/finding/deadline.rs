@@ -3,19 +3,11 @@
 use flowproof_model::{Duration, ElementId, ElementKind, Entry, Span, Workflow};
 use serde::Serialize;
 
-use super::finding_text::{MAX_STEPS, ends};
-use super::page::{Page, count};
-
-/// Seconds, without a fraction where there is none.
-fn seconds(duration: Duration) -> serde_json::Number {
-    match duration.millis() % 1000 {
-        0 => (duration.millis() / 1000).into(),
-        _ => serde_json::Number::from_f64(duration.seconds()).expect("a duration is finite"),
-    }
-}
+use crate::report::json::seconds;
+use crate::report::text::{MAX_STEPS, Page, count, ends};
 
 #[derive(Serialize)]
-pub(super) struct SpanJson<'a> {
+pub struct SpanJson<'a> {
     from: Option<&'a str>,
     to: Option<&'a str>,
     within: serde_json::Number,
@@ -47,7 +39,7 @@ fn shown(workflow: &Workflow, span: &Span) -> Vec<(ElementId, Entry)> {
     shown
 }
 
-pub(super) fn json<'a>(workflow: &'a Workflow, span: &Span) -> SpanJson<'a> {
+pub fn json<'a>(workflow: &'a Workflow, span: &Span) -> SpanJson<'a> {
     let id = |element: ElementId| workflow.elements[element].id.as_str();
     let entry = |(element, entry): (_, Entry)| EntryJson {
         step: id(element),
@@ -68,7 +60,7 @@ pub(super) fn json<'a>(workflow: &'a Workflow, span: &Span) -> SpanJson<'a> {
 }
 
 /// For the first line of a report.
-pub(super) fn summary(spans: &[Span]) -> Option<String> {
+pub fn summary(spans: &[Span]) -> Option<String> {
     let missed = spans.iter().filter(|span| !span.is_met()).count();
     Some(match (spans.len(), missed) {
         (0, _) => return None,
@@ -92,13 +84,13 @@ fn write_critical(page: &mut Page, workflow: &Workflow, span: &Span, title: &str
     }
 }
 
-pub(super) fn write_met(page: &mut Page, workflow: &Workflow, span: &Span) {
+pub fn write_met(page: &mut Page, workflow: &Workflow, span: &Span) {
     let name = flowproof_analysis::deadlines::name(workflow, span.from, span.to);
     page.line(1, &format!("The deadline of {} {name} is met: {}.", span.within, cases(span)));
     write_critical(page, workflow, span, "The worst case waits for:");
 }
 
-pub(super) fn write_missed(page: &mut Page, workflow: &Workflow, span: &Span) {
+pub fn write_missed(page: &mut Page, workflow: &Workflow, span: &Span) {
     page.line(2, &format!("Time taken: {}.", cases(span)));
     if span.worst.is_some() {
         write_critical(page, workflow, span, "Made late by:");

@@ -2,8 +2,8 @@
 
 use flowproof_formats::uppaal::action;
 
-use super::page::{Page, count};
-use super::verify::{edge_text, locations, outcome_name, reason, verdict_name};
+use super::{edge_text, locations, outcome_name, reason, verdict_name};
+use crate::report::text::{Page, count};
 use crate::timed::model::{EdgeId, Objective, Query};
 use crate::timed::{Answer, Automata, Ending, Extremum, Question, Time, Trace, Verdict, Verification};
 

@@ -4,15 +4,14 @@ use flowproof_analysis::names::{distinct, list, mention, mention_task};
 use flowproof_model::{Influence, Leak, Link, TaskId, Workflow};
 use serde::Serialize;
 
-use super::finding_json::task_id;
-use super::finding_text::ends;
-use super::page::Page;
+use crate::report::json::task_id;
+use crate::report::text::{Page, ends};
 
 /// Of a longer chain only both ends are shown. JSON has all of it.
 const MAX_LINKS: usize = 8;
 
 #[derive(Serialize)]
-pub(super) struct LeakJson<'a> {
+pub struct LeakJson<'a> {
     high: &'a str,
     low: &'a str,
     chain: Vec<LinkJson<'a>>,
@@ -26,20 +25,20 @@ struct Pair<'a> {
 }
 
 #[derive(Serialize)]
-pub(super) struct LinkJson<'a> {
+pub struct LinkJson<'a> {
     kind: &'static str,
     place: &'a str,
     high: &'a str,
     low: &'a str,
 }
 
-pub(super) fn link<'a>(workflow: &'a Workflow, link: &Link) -> LinkJson<'a> {
+pub fn link<'a>(workflow: &'a Workflow, link: &Link) -> LinkJson<'a> {
     let [place, high, low] =
         [link.place, link.high, link.low].map(|element| workflow.elements[element].id.as_str());
     LinkJson { kind: link.kind.name(), place, high, low }
 }
 
-pub(super) fn json<'a>(workflow: &'a Workflow, leak: &Leak) -> LeakJson<'a> {
+pub fn json<'a>(workflow: &'a Workflow, leak: &Leak) -> LeakJson<'a> {
     let pair =
         |&(high, low): &(TaskId, TaskId)| Pair { high: task_id(workflow, high), low: task_id(workflow, low) };
     LeakJson {
@@ -51,7 +50,7 @@ pub(super) fn json<'a>(workflow: &'a Workflow, leak: &Leak) -> LeakJson<'a> {
 }
 
 /// `link` as a clause.
-pub(super) fn link_text(workflow: &Workflow, link: &Link) -> String {
+pub fn link_text(workflow: &Workflow, link: &Link) -> String {
     let verb = match link.kind {
         Influence::Causal => "waits for",
         Influence::Conflict => "competes with",
@@ -60,7 +59,7 @@ pub(super) fn link_text(workflow: &Workflow, link: &Link) -> String {
     format!("{low} {verb} {high} at {place}")
 }
 
-pub(super) fn write(page: &mut Page, workflow: &Workflow, leak: &Leak) {
+pub fn write(page: &mut Page, workflow: &Workflow, leak: &Leak) {
     if leak.chain.len() > 1 {
         page.line(2, "Each step reveals the one before it:");
         let links = leak.chain.iter().map(|link| link_text(workflow, link));

@@ -4,8 +4,8 @@ use flowproof_formats::uppaal::action;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::json_line;
-use super::verify::{locations, outcome_name, reason, verdict_name};
+use super::{locations, outcome_name, reason, verdict_name};
+use crate::report::json::json_line;
 use crate::timed::model::EdgeId;
 use crate::timed::{Answer, Automata, Ending, Extremum, Question, Time, Trace, Verification};
 

@@ -3,11 +3,10 @@
 use flowproof_model::{Breach, ElementId, ElementKind, Workflow};
 use serde::Serialize;
 
-use super::finding_text::{MAX_STEPS, ends};
-use super::page::Page;
+use crate::report::text::{MAX_STEPS, Page, ends};
 
 #[derive(Serialize)]
-pub(super) struct BreachJson<'a> {
+pub struct BreachJson<'a> {
     party: Option<&'a str>,
     data: Option<&'a str>,
     /// The second item of a Chinese wall.
@@ -16,7 +15,7 @@ pub(super) struct BreachJson<'a> {
     path: Vec<&'a str>,
 }
 
-pub(super) fn json<'a>(workflow: &'a Workflow, breach: &Breach) -> BreachJson<'a> {
+pub fn json<'a>(workflow: &'a Workflow, breach: &Breach) -> BreachJson<'a> {
     let item = |at: usize| breach.data.get(at).map(|&item| workflow.item_element(item).id.as_str());
     BreachJson {
         party: breach.party.map(|party| workflow.party_element(party).id.as_str()),
@@ -26,7 +25,7 @@ pub(super) fn json<'a>(workflow: &'a Workflow, breach: &Breach) -> BreachJson<'a
     }
 }
 
-pub(super) fn write(page: &mut Page, workflow: &Workflow, breach: &Breach) {
+pub fn write(page: &mut Page, workflow: &Workflow, breach: &Breach) {
     let show = |&element: &ElementId| {
         let element = &workflow.elements[element];
         match (element.kind, &element.name) {

@@ -4,14 +4,11 @@ use flowproof_analysis::names::mention;
 use flowproof_model::{Details, Finding, Witness, Workflow};
 use flowproof_net::TransitionId;
 
-use super::page::Page;
-use super::{deadline, finding_data, finding_interference, finding_isolation, finding_secret};
+use super::{data, deadline, interference, isolation, secret};
 use crate::Process;
+use crate::report::text::{MAX_STEPS, Page, ends};
 
-/// Of a longer run only both ends are shown. JSON has all of it.
-pub(super) const MAX_STEPS: usize = 40;
-
-pub(super) fn write(page: &mut Page, process: &Process, finding: &Finding) {
+pub fn write_finding(page: &mut Page, process: &Process, finding: &Finding) {
     let workflow = process.workflow();
     let severity = if finding.rule.is_error() { "error" } else { "warning" };
     page.gap();
@@ -28,10 +25,10 @@ pub(super) fn write(page: &mut Page, process: &Process, finding: &Finding) {
     match &finding.details {
         Details::None | Details::Resource(_) => {}
         Details::Deadline(span) => return deadline::write_missed(page, workflow, span),
-        Details::Secret(inference) => return finding_secret::write(page, process, finding, inference),
-        Details::Data(breach) => finding_data::write(page, workflow, breach),
-        Details::Isolation(exposure) => return finding_isolation::write(page, workflow, exposure),
-        Details::Interference(leak) => finding_interference::write(page, workflow, leak),
+        Details::Secret(inference) => return secret::write(page, process, finding, inference),
+        Details::Data(breach) => data::write(page, workflow, breach),
+        Details::Isolation(exposure) => return isolation::write(page, workflow, exposure),
+        Details::Interference(leak) => interference::write(page, workflow, leak),
     }
     write_witness(page, workflow, &finding.witness);
 }
@@ -54,13 +51,4 @@ fn write_witness(page: &mut Page, workflow: &Workflow, witness: &Witness) {
             page.list(2, title, " ->", ends(steps, MAX_STEPS));
         }
     }
-}
-
-/// `items`, with the middle left out if there are more than about `most`.
-pub(super) fn ends(mut items: Vec<String>, most: usize) -> Vec<String> {
-    if items.len() > most + 1 {
-        let hidden = items.len() - most;
-        items.splice(most / 2..most / 2 + hidden, [format!("... {hidden} more ...")]);
-    }
-    items
 }

@@ -1,11 +1,14 @@
 //! The answers of `verify`.
 
-pub use super::verify_json::verify_json;
-pub use super::verify_text::verify_text;
+mod json;
+mod text;
+
+pub use self::json::verify_json;
+pub use self::text::verify_text;
 use crate::timed::model::{EdgeId, LocationId, ProcessId};
 use crate::timed::{Automata, Obstacle, Outcome, Verdict};
 
-pub(super) fn outcome_name(outcome: Outcome) -> &'static str {
+fn outcome_name(outcome: Outcome) -> &'static str {
     match outcome {
         Outcome::Pass => "pass",
         Outcome::Unknown => "unknown",
@@ -14,7 +17,7 @@ pub(super) fn outcome_name(outcome: Outcome) -> &'static str {
     }
 }
 
-pub(super) fn verdict_name(verdict: &Verdict) -> &'static str {
+fn verdict_name(verdict: &Verdict) -> &'static str {
     match verdict {
         Verdict::Holds => "holds",
         Verdict::Violated => "violated",
@@ -23,7 +26,7 @@ pub(super) fn verdict_name(verdict: &Verdict) -> &'static str {
 }
 
 /// Why a verdict is "unknown".
-pub(super) fn reason(automata: &Automata, verdict: &Verdict) -> Option<String> {
+fn reason(automata: &Automata, verdict: &Verdict) -> Option<String> {
     let Verdict::Unknown(obstacle) = verdict else { return None };
     let Obstacle::Error { message, edge: Some(edge) } = obstacle else { return Some(obstacle.to_string()) };
     let line = automata.model().position(*edge).map(|at| format!(" (line {})", at.line)).unwrap_or_default();
@@ -31,7 +34,7 @@ pub(super) fn reason(automata: &Automata, verdict: &Verdict) -> Option<String> {
 }
 
 /// `Process: source -> target`, with what it has selected.
-pub(super) fn edge_text(automata: &Automata, edge: EdgeId) -> String {
+fn edge_text(automata: &Automata, edge: EdgeId) -> String {
     let model = automata.model();
     match model.selection(edge) {
         "" => model.network.describe(edge),
@@ -40,7 +43,7 @@ pub(super) fn edge_text(automata: &Automata, edge: EdgeId) -> String {
 }
 
 /// The name of each process with that of its location.
-pub(super) fn locations<'a>(
+fn locations<'a>(
     automata: &'a Automata,
     locations: &'a [LocationId],
 ) -> impl Iterator<Item = (&'a str, &'a str)> {

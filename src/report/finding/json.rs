@@ -1,14 +1,14 @@
 //! A finding for programs.
 
-use flowproof_model::{Details, ElementId, Finding, TaskId, Workflow};
+use flowproof_model::{Details, ElementId, Finding};
 use flowproof_net::TransitionId;
 use serde::Serialize;
 
-use super::{deadline, finding_data, finding_interference, finding_isolation, finding_secret};
+use super::{data, deadline, interference, isolation, secret};
 use crate::Process;
 
 #[derive(Serialize)]
-pub(super) struct FindingJson<'a> {
+pub struct FindingJson<'a> {
     rule: &'static str,
     severity: &'static str,
     message: &'a str,
@@ -35,11 +35,11 @@ impl FindingJson<'_> {
 #[derive(Serialize)]
 #[serde(untagged)]
 enum DetailsJson<'a> {
-    Interference(finding_interference::LeakJson<'a>),
-    Secret(finding_secret::InferenceJson<'a>),
-    Isolation(finding_isolation::ExposureJson<'a>),
+    Interference(interference::LeakJson<'a>),
+    Secret(secret::InferenceJson<'a>),
+    Isolation(isolation::ExposureJson<'a>),
     Resource { resource: &'a str },
-    Data(finding_data::BreachJson<'a>),
+    Data(data::BreachJson<'a>),
     Deadline(deadline::SpanJson<'a>),
 }
 
@@ -47,20 +47,16 @@ fn details<'a>(process: &'a Process, details: &'a Details) -> Option<DetailsJson
     let workflow = process.workflow();
     Some(match details {
         Details::None => return None,
-        Details::Interference(leak) => DetailsJson::Interference(finding_interference::json(workflow, leak)),
-        Details::Isolation(it) => DetailsJson::Isolation(finding_isolation::json(workflow, it)),
-        Details::Secret(it) => DetailsJson::Secret(finding_secret::json(workflow, it)),
+        Details::Interference(leak) => DetailsJson::Interference(interference::json(workflow, leak)),
+        Details::Isolation(it) => DetailsJson::Isolation(isolation::json(workflow, it)),
+        Details::Secret(it) => DetailsJson::Secret(secret::json(workflow, it)),
         Details::Resource(resource) => DetailsJson::Resource { resource },
         Details::Deadline(span) => DetailsJson::Deadline(deadline::json(workflow, span)),
-        Details::Data(breach) => DetailsJson::Data(finding_data::json(workflow, breach)),
+        Details::Data(breach) => DetailsJson::Data(data::json(workflow, breach)),
     })
 }
 
-pub(super) fn task_id(workflow: &Workflow, task: TaskId) -> &str {
-    &workflow.task_element(task).id
-}
-
-pub(super) fn findings<'a>(process: &'a Process, findings: &'a [Finding]) -> Vec<FindingJson<'a>> {
+pub fn findings<'a>(process: &'a Process, findings: &'a [Finding]) -> Vec<FindingJson<'a>> {
     let workflow = process.workflow();
     let id = |element: ElementId| workflow.elements[element].id.as_str();
     let steps = |run: &'a [TransitionId]| run.iter().filter_map(|&t| workflow.transitions[t].element).map(id);
@@ -75,7 +71,7 @@ pub(super) fn findings<'a>(process: &'a Process, findings: &'a [Finding]) -> Vec
             file: first.and_then(|element| element.file.as_deref()).unwrap_or(process.name()),
             line: first.map(|element| element.position.line),
             witness: match &finding.details {
-                Details::Isolation(it) => finding_isolation::witness(workflow, it),
+                Details::Isolation(it) => isolation::witness(workflow, it),
                 _ => steps(&witness.run).chain(steps(&witness.cycle)).collect(),
             },
             repeats_from: (!witness.cycle.is_empty()).then(|| steps(&witness.run).count()),

@@ -3,11 +3,10 @@
 use flowproof_model::{Case, Element, Exposure, Influence, Workflow};
 use serde::Serialize;
 
-use super::finding_text::{MAX_STEPS, ends};
-use super::page::Page;
+use crate::report::text::{MAX_STEPS, Page, ends};
 
 #[derive(Serialize)]
-pub(super) struct ExposureJson<'a> {
+pub struct ExposureJson<'a> {
     resource: &'a str,
     kind: &'static str,
     high: &'a str,
@@ -26,11 +25,11 @@ fn steps<'a>(workflow: &'a Workflow, exposure: &Exposure) -> impl Iterator<Item 
 }
 
 /// The ids of those steps.
-pub(super) fn witness<'a>(workflow: &'a Workflow, exposure: &Exposure) -> Vec<&'a str> {
+pub fn witness<'a>(workflow: &'a Workflow, exposure: &Exposure) -> Vec<&'a str> {
     steps(workflow, exposure).map(|(_, step)| step.id.as_str()).collect()
 }
 
-pub(super) fn json<'a>(workflow: &'a Workflow, exposure: &'a Exposure) -> ExposureJson<'a> {
+pub fn json<'a>(workflow: &'a Workflow, exposure: &'a Exposure) -> ExposureJson<'a> {
     ExposureJson {
         resource: &exposure.resource,
         kind: exposure.kind.name(),
@@ -42,7 +41,7 @@ pub(super) fn json<'a>(workflow: &'a Workflow, exposure: &'a Exposure) -> Exposu
 }
 
 /// Writes the run too, since it is that of two cases.
-pub(super) fn write(page: &mut Page, workflow: &Workflow, exposure: &Exposure) {
+pub fn write(page: &mut Page, workflow: &Workflow, exposure: &Exposure) {
     let show = |(case, step): (Case, &Element)| format!("{} ({})", step.label(), case.letter());
     let mut run: Vec<_> = steps(workflow, exposure).map(show).collect();
     if let Some(last) = run.last_mut().filter(|_| exposure.kind == Influence::Conflict) {

@@ -5,11 +5,11 @@ use flowproof_model::{Label, Level, TaskId};
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
-use super::finding_interference::{self, LinkJson};
-use super::finding_json::{self, FindingJson, task_id};
-use super::json_line;
 use super::kept::{self, KeptJson};
 use crate::assessment::{Range, Reason, Standing};
+use crate::report::finding::interference::{self, LinkJson};
+use crate::report::finding::json::{FindingJson, findings};
+use crate::report::json::{json_line, task_id};
 use crate::{Activity, Assessment, Process};
 
 #[derive(Serialize)]
@@ -86,7 +86,7 @@ pub fn assess_json(process: &Process, assessment: &Assessment, listed: usize) ->
         bound,
         level: policy.lattice.name(level),
         by: id(reason.origin),
-        chain: reason.links.iter().map(|link| finding_interference::link(workflow, link)).collect(),
+        chain: reason.links.iter().map(|link| interference::link(workflow, link)).collect(),
     };
     let bounds = |(task, range): (TaskId, &Range)| {
         let raised = range.raised_by.as_ref().map(|reason| forced(task, "at-least", range.least, reason));
@@ -105,7 +105,7 @@ pub fn assess_json(process: &Process, assessment: &Assessment, listed: usize) ->
         });
     let triples = assessment.triples.as_ref().map(|triples| {
         let json = triples.iter().map(|(triple, activity)| TripleJson {
-            link: finding_interference::link(workflow, &step_link(workflow, triple)),
+            link: interference::link(workflow, &step_link(workflow, triple)),
             active: (*activity != Activity::Open).then_some(*activity == Activity::Active),
         });
         json.collect()
@@ -137,7 +137,7 @@ pub fn assess_json(process: &Process, assessment: &Assessment, listed: usize) ->
         impasse: assessment.impasse.as_ref().map(|it| kept::json(workflow, it)),
         assessments: (listed > 0).then(|| assessments.collect()),
         triples,
-        findings: finding_json::findings(process, &assessment.clashes),
+        findings: findings(process, &assessment.clashes),
         repair: assessment
             .repair
             .as_ref()

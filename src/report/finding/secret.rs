@@ -9,12 +9,11 @@ use flowproof_model::{
 use flowproof_net::TransitionId;
 use serde::Serialize;
 
-use super::finding_text::{MAX_STEPS, ends};
-use super::page::Page;
 use crate::Process;
+use crate::report::text::{MAX_STEPS, Page, ends};
 
 #[derive(Serialize)]
-pub(super) struct InferenceJson<'a> {
+pub struct InferenceJson<'a> {
     task: &'a str,
     observer: Vec<&'a str>,
     channel: &'static str,
@@ -75,7 +74,7 @@ fn of_both<'a>(
     run.iter().filter_map(|&(case, t)| Some((case, workflow.transitions[t].element?)))
 }
 
-pub(super) fn json<'a>(workflow: &'a Workflow, inference: &'a Inference) -> InferenceJson<'a> {
+pub fn json<'a>(workflow: &'a Workflow, inference: &'a Inference) -> InferenceJson<'a> {
     let id = |element: ElementId| workflow.elements[element].id.as_str();
     let step = |sighting: &Sighting| sighting.step().map(id);
     InferenceJson {
@@ -135,7 +134,7 @@ fn brief(process: &Process, sighting: Sighting) -> String {
 }
 
 /// Writes the runs too, since their titles say what holds in them.
-pub(super) fn write(page: &mut Page, process: &Process, finding: &Finding, inference: &Inference) {
+pub fn write(page: &mut Page, process: &Process, finding: &Finding, inference: &Inference) {
     let workflow = process.workflow();
     let label = |element: ElementId| workflow.elements[element].label().to_owned();
     let mut steps = |title: &str, steps: Vec<String>| {

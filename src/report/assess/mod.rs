@@ -1,0 +1,8 @@
+//! The answer of `assess`.
+
+mod json;
+mod kept;
+mod text;
+
+pub use json::assess_json;
+pub use text::assess_text;
