@@ -4,62 +4,40 @@ use std::collections::BTreeMap;
 
 use super::diagonals::Cuts;
 use super::ranges::Interval;
-use super::{Diagonal, Ranges};
+use super::{Abstraction, Precision, Ranges, Width};
 use crate::Optimisations;
-use crate::program::{Code, Eval, Fault, Program, Step, Test};
+use crate::program::{Code, Eval, Fault, Program, Test};
 use crate::zone::{Bound, Clock, ClockLimit, Constraint};
-
-/// What an abstraction must preserve.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Precision {
-    /// What can be reached. L and U may differ, and a stored valuation simulates those it stands for.
-    Reachability,
-    /// Also what cannot be done, as deadlocks and liveness need. With L equal to U they are bisimilar.
-    Bisimulation,
-}
-
-/// The narrowest matrix entries that no sum of bounds overflows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Width {
-    Bits16,
-    Bits32,
-    Bits64,
-}
 
 type Limits = BTreeMap<Clock, ClockLimit>;
 
 /// Returns whether the limit grew.
-fn raise(limits: &mut Limits, clock: Clock, limit: ClockLimit) -> bool {
+pub(super) fn raise(limits: &mut Limits, clock: Clock, limit: ClockLimit) -> bool {
     let known = limits.entry(clock).or_insert(ClockLimit::INACTIVE);
     let old = std::mem::replace(known, known.max(limit));
     old != *known
 }
 
-pub(crate) struct Abstraction {
-    /// What holds in every state, by clock.
-    everywhere: Vec<ClockLimit>,
-    /// By process and location. A state's limits are the greatest of its locations'.
-    local: Vec<Vec<Vec<(Clock, ClockLimit)>>>,
-    /// The processes that have any.
-    timed: Vec<usize>,
-    pub diagonals: Vec<Diagonal>,
-    pub precision: Precision,
-    pub width: Width,
-    /// The greatest constant that a clock meets.
-    pub greatest: i64,
-    /// No constraint or assignment relates two clocks, which might be on different timelines.
-    pub allows_local_time: bool,
+/// A process and one of its locations.
+type Spot = (usize, usize);
+
+pub(super) struct Analysis<'a> {
+    pub ranges: Ranges<'a>,
+    symmetric: bool,
+    pub everywhere: Limits,
+    pub local: Vec<Vec<Limits>>,
+    pub cuts: Cuts,
+    greatest: i64,
 }
 
-impl Abstraction {
-    /// An abstraction under which `formulas` can be evaluated too.
+impl<'a> Analysis<'a> {
     pub fn new(
-        program: &Program<'_>,
+        program: &'a Program<'a>,
         formulas: &[&Test],
         precision: Precision,
         on: &Optimisations,
     ) -> Eval<Self> {
-        let mut analysis = Analysis {
+        let mut analysis = Self {
             ranges: Ranges::new(program, formulas),
             // Under priorities, that a transition is disabled enables another.
             symmetric: precision == Precision::Bisimulation || program.has_priorities || !on.lower_upper,
@@ -75,45 +53,9 @@ impl Abstraction {
         if !on.local_bounds {
             analysis.everywhere = analysis.overall();
         }
-        analysis.finish(precision, on)
+        Ok(analysis)
     }
 
-    /// Whether the limits are the same after processes and clocks have been renamed.
-    pub fn is_kept_by(&self, process: impl Fn(usize) -> usize, clock: impl Fn(Clock) -> Clock) -> bool {
-        let same = |ours: &Vec<(Clock, ClockLimit)>, theirs: &Vec<_>| {
-            ours.len() == theirs.len()
-                && ours.iter().all(|&(own, limit)| theirs.contains(&(clock(own), limit)))
-        };
-        (0..).zip(&self.everywhere).all(|(own, limit)| self.everywhere[clock(Clock(own)).index()] == *limit)
-            && (self.local.iter().enumerate())
-                .all(|(own, ours)| ours.iter().zip(&self.local[process(own)]).all(|(a, b)| same(a, b)))
-    }
-
-    /// The limits in the state whose locations `cells` starts with.
-    #[inline]
-    pub fn limits(&self, cells: &[i32], limits: &mut Vec<ClockLimit>) {
-        limits.clone_from(&self.everywhere);
-        for &process in &self.timed {
-            for &(clock, limit) in &self.local[process][cells[process] as usize] {
-                limits[clock.index()] = limits[clock.index()].max(limit);
-            }
-        }
-    }
-}
-
-/// A process and one of its locations.
-type Spot = (usize, usize);
-
-struct Analysis<'a> {
-    ranges: Ranges<'a>,
-    symmetric: bool,
-    everywhere: Limits,
-    local: Vec<Vec<Limits>>,
-    cuts: Cuts,
-    greatest: i64,
-}
-
-impl Analysis<'_> {
     fn collect(&mut self) -> Eval<()> {
         let program = self.ranges.program;
         for (process, sites) in program.sites.iter().enumerate() {
@@ -215,7 +157,7 @@ impl Analysis<'_> {
     }
 
     /// Once one clock is set to a number, a diagonal constraint compares the other one with a constant.
-    fn require_diagonal(&mut self, spot: Option<Spot>, clocks: [Clock; 2], magnitude: i64) {
+    pub fn require_diagonal(&mut self, spot: Option<Spot>, clocks: [Clock; 2], magnitude: i64) {
         // Offsets add up where a transition copies a clock that it has just set.
         let assignments = self.ranges.assignments.iter();
         let (set, copied): (Vec<_>, Vec<_>) = assignments.partition(|((_, from), _)| *from == Clock::ZERO);
@@ -243,7 +185,7 @@ impl Analysis<'_> {
     }
 
     /// Each clock's greatest limits anywhere.
-    fn overall(&self) -> Limits {
+    pub fn overall(&self) -> Limits {
         let mut overall = self.everywhere.clone();
         self.local
             .iter()
@@ -253,73 +195,7 @@ impl Analysis<'_> {
         overall
     }
 
-    /// After `x = y` the tests on `x` are tests on `y`, whichever process makes them.
-    fn follow_copies(&mut self) -> Eval<()> {
-        let assignments =
-            self.ranges.assignments.iter().map(|(&(clock, from), &offset)| (clock, from, offset));
-        let copies: Vec<_> = assignments.filter(|copy| copy.1 != Clock::ZERO).collect();
-        if copies.is_empty() {
-            return Ok(());
-        }
-        self.cuts.close_under(&copies)?;
-        for cut in self.cuts.constraints() {
-            self.require_diagonal(None, [cut.left, cut.right], cut.bound.value().abs());
-        }
-        let mut overall = self.overall();
-        let mut grew = true;
-        while std::mem::take(&mut grew) {
-            for &(clock, from, _) in &copies {
-                let limit = overall.get(&clock).copied().unwrap_or(ClockLimit::INACTIVE);
-                raise(&mut self.everywhere, from, limit);
-                grew |= raise(&mut overall, from, limit);
-            }
-        }
-        Ok(())
-    }
-
-    /// Carries limits backwards over the edges that do not surely set their clock.
-    fn propagate(&mut self, process: usize) {
-        let program = self.ranges.program;
-        let mut incoming = vec![Vec::new(); self.local[process].len()];
-        for arc in &program.arcs[program.arcs_of(process)] {
-            let mut set = Vec::new();
-            self.surely_set(&arc.update, &mut set);
-            incoming[arc.target as usize].push((arc.source as usize, set));
-        }
-        let limits = &mut self.local[process];
-        let entries =
-            limits.iter().enumerate().flat_map(|(at, limits)| limits.keys().map(move |&clock| (at, clock)));
-        let mut work: Vec<_> = entries.collect();
-        while let Some((location, clock)) = work.pop() {
-            let limit = limits[location][&clock];
-            for (source, set) in &incoming[location] {
-                if !set.contains(&clock) && raise(&mut limits[*source], clock, limit) {
-                    work.push((*source, clock));
-                }
-            }
-        }
-    }
-
-    /// Looks at the straight code at the start of an update and of the functions that it calls there.
-    fn surely_set(&mut self, steps: &[Step], set: &mut Vec<Clock>) {
-        for step in steps {
-            match step {
-                Step::Reset(clock) => set.push(*clock),
-                Step::Do(Code::SetClock(operands)) => {
-                    if let [clock] = self.ranges.clocks(&operands[0])[..] {
-                        set.push(clock);
-                    }
-                }
-                Step::Do(Code::Call { function, .. }) => {
-                    self.surely_set(&self.ranges.program.functions[*function], set);
-                }
-                step if may_leave(step) => return,
-                _ => {}
-            }
-        }
-    }
-
-    fn finish(mut self, precision: Precision, on: &Optimisations) -> Eval<Abstraction> {
+    pub fn finish(mut self, precision: Precision, on: &Optimisations) -> Eval<Abstraction> {
         let offsets = |copied| {
             let assignments = self.ranges.assignments.iter();
             assignments
@@ -362,13 +238,5 @@ impl Analysis<'_> {
             greatest: self.greatest,
             allows_local_time,
         })
-    }
-}
-
-fn may_leave(step: &Step) -> bool {
-    match step {
-        Step::If(_, then, otherwise) => then.iter().chain(otherwise).any(may_leave),
-        Step::Loop { body, .. } | Step::ForEach(_, body) => body.iter().any(may_leave),
-        step => matches!(step, Step::Return),
     }
 }

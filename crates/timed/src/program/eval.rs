@@ -1,54 +1,11 @@
-//! Runs compiled code on the cells of one discrete state. Writes are logged, so a transition can be taken back.
+//! Runs compiled expressions and statements.
 
-use super::{Address, Base, Code, Pass, Program, Step, Test};
-use crate::model::{BinaryOp, EdgeId};
-use crate::zone::{Bound, Clock, Constraint, Reset};
+use super::{Address, Base, Code, Eval, Fault, Memory, Pass, Step};
+use crate::model::BinaryOp;
+use crate::zone::{Clock, Reset};
 
 /// Rounds of loops and calls that one evaluation may take.
 const FUEL: u32 = 20_000_000;
-
-/// What stops the evaluation of a model's code.
-#[derive(Clone, Debug)]
-pub(crate) struct Fault {
-    pub kind: FaultKind,
-    pub message: String,
-    pub edge: Option<EdgeId>,
-    /// What the clocks satisfy when it happens.
-    pub guard: Vec<Constraint>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum FaultKind {
-    /// The model does something that has no meaning.
-    Error,
-    /// The engine cannot tell what the model does.
-    Unsupported,
-}
-
-pub(crate) type Eval<T> = Result<T, Box<Fault>>;
-
-impl Fault {
-    #[cold]
-    fn new(kind: FaultKind, message: String) -> Box<Self> {
-        Box::new(Self { kind, message, edge: None, guard: Vec::new() })
-    }
-
-    #[cold]
-    pub fn error(message: impl Into<String>) -> Box<Self> {
-        Self::new(FaultKind::Error, message.into())
-    }
-
-    #[cold]
-    pub fn unsupported(message: impl Into<String>) -> Box<Self> {
-        Self::new(FaultKind::Unsupported, message.into())
-    }
-
-    #[cold]
-    pub fn on(mut self: Box<Self>, edge: EdgeId) -> Box<Self> {
-        self.edge.get_or_insert(edge);
-        self
-    }
-}
 
 #[derive(PartialEq, Eq)]
 enum Flow {
@@ -58,104 +15,7 @@ enum Flow {
     Return,
 }
 
-#[derive(Clone)]
-pub(crate) struct Memory<'a> {
-    pub program: &'a Program<'a>,
-    pub cells: Vec<i32>,
-    /// The stored cells, packed. It is kept in step with them.
-    pub packed: Vec<u32>,
-    /// The clocks that have been set since this was cleared.
-    pub resets: Vec<Reset>,
-    log: Vec<(u32, i32)>,
-    /// Arguments on their way into a call.
-    pending: Vec<i64>,
-    fuel: u32,
-}
-
-impl<'a> Memory<'a> {
-    /// Every variable has its initial value and every process is in its location 0.
-    pub fn new(program: &'a Program<'a>) -> Self {
-        let layout = &program.layout;
-        let mut memory = Self {
-            program,
-            cells: layout.initial.clone(),
-            packed: vec![0; layout.words],
-            resets: Vec::new(),
-            log: Vec::new(),
-            pending: Vec::new(),
-            fuel: FUEL,
-        };
-        layout.stored.iter().for_each(|&(cell, _)| memory.put(cell, layout.initial[cell]));
-        memory
-    }
-
-    /// Moves to a stored state.
-    pub fn load(&mut self, key: &[u32], meta: &[u32]) {
-        let (own_key, own_meta) = self.packed.split_at_mut(key.len());
-        own_key.copy_from_slice(key);
-        own_meta.copy_from_slice(meta);
-        for &(index, cell) in &self.program.layout.stored {
-            let bits = (self.packed[cell.word as usize] & cell.mask) >> cell.shift;
-            self.cells[index] = cell.min.wrapping_add(bits as i32);
-        }
-        self.log.clear();
-    }
-
-    /// Makes all writes so far final.
-    pub fn forget(&mut self) {
-        self.log.clear();
-    }
-
-    /// A point to come back to with [`Self::undo`].
-    pub fn mark(&self) -> usize {
-        self.log.len()
-    }
-
-    #[inline]
-    pub fn undo(&mut self, mark: usize) {
-        while self.log.len() > mark
-            && let Some((cell, old)) = self.log.pop()
-        {
-            self.put(cell as usize, old);
-        }
-    }
-
-    #[inline(always)]
-    fn put(&mut self, index: usize, value: i32) {
-        self.cells[index] = value;
-        let cell = &self.program.layout.cells[index];
-        if cell.mask != 0 {
-            let word = &mut self.packed[cell.word as usize];
-            *word = *word & !cell.mask | (value.wrapping_sub(cell.min) as u32) << cell.shift;
-        }
-    }
-
-    /// Writes a value that is known to be in range.
-    #[inline(always)]
-    pub fn set(&mut self, cell: usize, value: i32) {
-        if self.program.layout.cells[cell].mask != 0 {
-            self.log.push((cell as u32, self.cells[cell]));
-        }
-        self.put(cell, value);
-    }
-
-    #[inline(always)]
-    fn store(&mut self, cell: usize, value: i64) -> Eval<()> {
-        let range = &self.program.layout.cells[cell];
-        if value < range.min.into() || value > range.max.into() {
-            return Err(self.out_of_range(cell, value));
-        }
-        self.set(cell, value as i32);
-        Ok(())
-    }
-
-    #[cold]
-    fn out_of_range(&self, cell: usize, value: i64) -> Box<Fault> {
-        let layout = &self.program.layout;
-        let (name, range) = (layout.name(self.program.network, cell), layout.cells[cell]);
-        Fault::error(format!("`{name}` would be {value}, outside its range {} to {}", range.min, range.max))
-    }
-
+impl Memory<'_> {
     /// Evaluates a whole expression.
     #[inline(always)]
     pub fn value(&mut self, code: &Code) -> Eval<i64> {
@@ -389,59 +249,5 @@ impl<'a> Memory<'a> {
             }
         }
         Ok(Flow::Next)
-    }
-
-    /// Evaluates a convex condition: `false`, or `true` with its clock constraints appended to `out`.
-    #[inline(always)]
-    pub fn gather(&mut self, test: &Test, out: &mut Vec<Constraint>) -> Eval<bool> {
-        match test {
-            Test::Data(code) => Ok(self.value(code)? != 0),
-            Test::Fixed(constraint) => {
-                out.push(*constraint);
-                Ok(true)
-            }
-            _ => self.gather_inner(test, out),
-        }
-    }
-
-    fn gather_inner(&mut self, test: &Test, out: &mut Vec<Constraint>) -> Eval<bool> {
-        let start = out.len();
-        match test {
-            Test::Data(_) | Test::Fixed(_) => self.gather(test, out),
-            Test::Clock { operands, strict } => {
-                let [left, right, bound] = &**operands;
-                let (left, right) = (Clock(self.value(left)? as u32), Clock(self.value(right)? as u32));
-                out.push(Constraint { left, right, bound: Bound::new(self.value(bound)?, *strict) });
-                Ok(true)
-            }
-            Test::All(parts) => {
-                for part in parts {
-                    if !self.gather(part, out)? {
-                        out.truncate(start);
-                        return Ok(false);
-                    }
-                }
-                Ok(true)
-            }
-            Test::Any(parts) => {
-                let mut cases = 0;
-                for part in parts {
-                    let before = out.len();
-                    if self.gather(part, out)? {
-                        if out.len() == before {
-                            out.truncate(start);
-                            return Ok(true);
-                        }
-                        cases += 1;
-                    }
-                }
-                if cases > 1 {
-                    Err(Fault::unsupported("an invariant that is not convex"))
-                } else {
-                    Ok(cases == 1)
-                }
-            }
-            Test::Deadlock(_) => Err(Fault::unsupported("`deadlock` outside a query")),
-        }
     }
 }

@@ -2,16 +2,20 @@
 
 mod code;
 mod eval;
+mod fault;
+mod gather;
 mod layout;
 mod lower;
+mod memory;
 
 use std::collections::HashMap;
 use std::ops::Range;
 
 pub(crate) use code::{Address, Base, Code, Pass, Step, Test};
-pub(crate) use eval::{Eval, Fault, FaultKind, Memory};
+pub(crate) use fault::{Eval, Fault, FaultKind};
 pub(crate) use layout::Layout;
 pub(crate) use lower::Lowering;
+pub(crate) use memory::Memory;
 
 use crate::model::{Action, EdgeId, Expr, Network, Process, ProcessId, Urgency};
 use crate::zone::Constraint;

@@ -1,11 +1,10 @@
 //! From a state to the successors that a search for reachable states stores, with its reductions applied.
 
-use super::graph::Framed;
 use super::{LocalTime, Order, Stop, ZoneGraph};
 use crate::independence::{Stubborn, Timelines};
 use crate::program::ArcId;
 use crate::symmetry::{Sorter, Symmetry, Turn};
-use crate::zone::{Chunk, Clock, Entry, Signed};
+use crate::zone::{Chunk, Clock, Entry, Framed, Signed};
 
 /// How a search goes on from a state. All threads share it.
 pub(super) struct Strategy<'a> {

@@ -1,41 +1,12 @@
 //! The zone graph: from one symbolic state to its successors.
 
-use std::cell::RefCell;
-
 use fearless_simd::Level;
 
 use super::{Context, STOPWATCHES, Stop};
 use crate::abstraction::{Abstraction, Precision};
-use crate::model::{Action, Type};
-use crate::program::{Eval, Fault, Memory, Test};
+use crate::program::{Eval, Fault, Test};
 use crate::semantics::{Machine, Move, Moves, Piece, Stay};
-use crate::zone::{
-    Bound, Chunk, Clock, ClockLimit, Constraint, Dbm, Entry, Frame, Restricted, Signature, Signed, Valuations,
-};
-
-/// A zone and the clocks that it ranges over.
-pub(crate) struct Framed<E> {
-    pub frame: Frame<E>,
-    pub zone: Dbm<E>,
-    scratch: RefCell<Dbm<E>>,
-}
-
-impl<E: Entry> Framed<E> {
-    pub(super) fn new(clocks: usize, level: Level) -> Self {
-        Self { frame: Frame::new(clocks), zone: Dbm::new(level), scratch: RefCell::new(Dbm::new(level)) }
-    }
-
-    pub fn valuations(&self) -> Restricted<'_, E> {
-        Restricted { zone: &self.zone, frame: &self.frame, scratch: &self.scratch }
-    }
-
-    /// The bound on `left - right` in the part of the zone that lies in `piece`, which is not empty.
-    pub fn bound_in(&self, piece: &[Constraint], left: Clock, right: Clock) -> Option<Bound> {
-        let mut part = self.scratch.borrow_mut();
-        part.copy_from(&self.zone);
-        part.constrain(&self.frame, piece).then(|| part.bound(&self.frame, left, right)).flatten()
-    }
-}
+use crate::zone::{Clock, ClockLimit, Constraint, Dbm, Entry, Framed, Signature};
 
 /// A cursor in the zone graph. It rests on a source state and builds one successor at a time, the target.
 pub(crate) struct ZoneGraph<'a, E> {
@@ -54,7 +25,7 @@ pub(crate) struct ZoneGraph<'a, E> {
     pub level: Level,
     guarded: Dbm<E>,
     limits: Vec<ClockLimit>,
-    signature: Signature<E>,
+    pub(super) signature: Signature<E>,
     moves: Moves,
 }
 
@@ -120,22 +91,6 @@ impl<'a, E: Entry> ZoneGraph<'a, E> {
     pub fn step_on(&mut self) {
         self.machine.memory.forget();
         std::mem::swap(&mut self.source, &mut self.target);
-    }
-
-    /// Makes a zone with this signature the source zone.
-    pub fn restore(&mut self, signature: &[Chunk<E>]) {
-        let Framed { frame, zone, .. } = &mut self.source;
-        let mut strips = zone.restore(frame, signature).iter();
-        for diagonal in &self.abstraction.diagonals {
-            if frame.is_square_at(diagonal.left) && frame.is_square_at(diagonal.right) {
-                let sides = [(diagonal.left, diagonal.right), (diagonal.right, diagonal.left)];
-                for ((left, right), &entry) in sides.into_iter().zip(strips.by_ref()) {
-                    let side = Constraint { left, right, bound: Bound(entry.into()) };
-                    let kept = entry == E::INFINITY || zone.constrain(frame, &[side]);
-                    debug_assert!(kept, "the signed zone lay in this strip");
-                }
-            }
-        }
     }
 
     /// Where a formula holds in the source state.
@@ -278,71 +233,5 @@ impl<'a, E: Entry> ZoneGraph<'a, E> {
             }
         });
         stopped.collect()
-    }
-
-    /// Modellers expect a receiver that cannot move to stay out of a broadcast, not to prevent it.
-    #[cold]
-    fn note_cancelled_broadcast(&mut self, step: Move<'_>) {
-        let program = self.context.program;
-        let Action::Send(channel) = &program.network.edge(program.arc(step.arcs[0]).edge).action else {
-            return;
-        };
-        if !matches!(program.network.type_of(channel), Type::Channel(kind) if kind.broadcast) {
-            return;
-        }
-        for receiver in step.arcs[1..].iter().map(|&id| program.arc(id)) {
-            let mut invariant = Vec::new();
-            // An earlier invariant has failed, so the search would never have met an error in this one.
-            let Ok(holds) = self.machine.invariant_of(receiver.process, &mut invariant) else { continue };
-            let before = invariant.iter().map(|constraint| constraint.before(&self.machine.memory.resets));
-            if !holds
-                || !self
-                    .source
-                    .valuations()
-                    .admits(&before.chain(step.guard.iter().copied()).collect::<Piece>())
-            {
-                let cancelled = &mut self.context.ledger().cancelled;
-                match &mut self.withheld {
-                    Some(withheld) => *withheld |= !cancelled.contains(&receiver.edge),
-                    None => _ = cancelled.insert(receiver.edge),
-                }
-            }
-        }
-    }
-
-    /// Passes on the target's signature, or one for each part if diagonal constraints cut it.
-    #[inline]
-    pub fn signatures(
-        &mut self,
-        mut visit: impl FnMut(&Memory<'_>, Signed<'_, E>) -> Result<(), Stop>,
-    ) -> Result<(), Stop> {
-        let Framed { frame, zone, .. } = &self.target;
-        if self.abstraction.diagonals.is_empty() {
-            zone.sign(frame, &mut self.signature);
-            return visit(&self.machine.memory, self.signature.signed());
-        }
-        let active = self.abstraction.diagonals.iter();
-        let active: Vec<_> =
-            active.filter(|d| frame.is_square_at(d.left) && frame.is_square_at(d.right)).collect();
-        let mut parts = vec![(zone.clone(), Vec::new())];
-        while let Some((part, sides)) = parts.pop() {
-            let Some(diagonal) = active.get(sides.len() / 2) else {
-                part.sign(frame, &mut self.signature);
-                sides.into_iter().for_each(|side| self.signature.push(side));
-                visit(&self.machine.memory, self.signature.signed())?;
-                continue;
-            };
-            let cut = |bound| Constraint { left: diagonal.left, right: diagonal.right, bound };
-            let first = diagonal.cuts.partition_point(|&bound| !part.meets(frame, cut(bound)));
-            let last = diagonal.cuts.partition_point(|&bound| part.meets(frame, cut(bound).negated()));
-            for strip in (first..=last).map(|index| diagonal.strip(index)) {
-                let mut piece = part.clone();
-                if strip.iter().flatten().all(|&side| piece.constrain(frame, &[side])) {
-                    let entries = strip.map(|side| side.map_or(E::INFINITY, |side| E::narrow(side.bound.0)));
-                    parts.push((piece, [&sides[..], &entries].concat()));
-                }
-            }
-        }
-        Ok(())
     }
 }

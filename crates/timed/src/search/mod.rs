@@ -1,6 +1,7 @@
 //! Searches of the zone graph.
 
 mod ahead;
+mod cancelled;
 mod divergence;
 mod explorer;
 mod frontier;
@@ -15,6 +16,7 @@ mod purpose;
 mod reach;
 mod signatures;
 mod store;
+mod stored;
 
 use std::collections::BTreeSet;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};

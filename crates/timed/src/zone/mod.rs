@@ -4,6 +4,7 @@ mod constraint;
 mod dbm;
 mod entry;
 mod frame;
+mod framed;
 mod kernels;
 mod local;
 mod signature;
@@ -12,5 +13,6 @@ pub(crate) use constraint::{Bound, Clock, Constraint, Polyhedron, Reset, Valuati
 pub(crate) use dbm::{Dbm, Restricted};
 pub(crate) use entry::{Chunk, Entry, LANES};
 pub(crate) use frame::{ClockLimit, Frame};
+pub(crate) use framed::Framed;
 pub(crate) use local::{Instant, compact};
 pub(crate) use signature::{Inclusion, Signature, Signed, compare};
