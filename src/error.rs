@@ -25,7 +25,7 @@ impl Error {
     }
 
     /// A fault in `source`.
-    pub fn in_source(source: &Source, error: impl Into<ReadError>) -> Self {
+    pub(crate) fn in_source(source: &Source, error: impl Into<ReadError>) -> Self {
         Self::in_text(source.name(), source.text(), error)
     }
 

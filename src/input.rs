@@ -2,12 +2,13 @@
 
 use std::fs::File;
 use std::io::{self, Cursor, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use flowproof_budget::Budget;
-use flowproof_formats::{MAX_INPUT_BYTES, Source, log, may_be_process};
+use flowproof_formats::bpmn::Library;
+use flowproof_formats::{self as formats, Format, MAX_INPUT_BYTES, log, may_be_process};
 
-use crate::{Error, Log, LogOptions};
+use crate::{Error, Log, LogOptions, Source};
 
 /// Reads the model at `path` and finds its format. An event log gives the workflow that is mined from it.
 /// The path `-` is standard input.
@@ -57,7 +58,7 @@ impl Input {
             return self.into_log(options, budget)?.mine(budget);
         }
         let name = self.name.clone();
-        Source::new(&name, self.into_bytes()?).map_err(|error| Error::in_text(&name, "", error))
+        Source::new(&name, self.into_bytes()?)
     }
 
     /// Reads it as an event log.
@@ -81,9 +82,17 @@ impl<W: FnMut(usize)> Read for Watched<W> {
 /// Whether the file at `path`, met in a folder, is a process model. One that cannot be told from a model counts as
 /// one, so that it is reported and not passed over.
 pub fn is_model(path: &Path) -> bool {
-    const EXTENSIONS: [&str; 6] = ["pnml", "lola", "bpmn", "bpmn2", "bpel", "cdl"];
     let has = |wanted: &str| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted));
-    EXTENSIONS.into_iter().any(has) || has("xml") && read(path).map_or(true, may_be_process)
+    Format::PROCESS_EXTENSIONS.into_iter().any(has) || has("xml") && read(path).map_or(true, may_be_process)
+}
+
+/// The processes in the files at `paths`, for call activities. A file that cannot be read defines none.
+pub fn library(paths: &[PathBuf]) -> Library<'_> {
+    let text = |path: &PathBuf| formats::Source::new(&path.to_string_lossy(), read(path).ok()?).ok();
+    Library::new(move || {
+        let texts = paths.iter().filter(|path| path.is_file()).filter_map(text);
+        texts.filter(|source| source.format() == Format::Bpmn).collect()
+    })
 }
 
 /// The bytes at `path`.

@@ -11,7 +11,7 @@
 //! // The policy beside the model makes "submit" public and "initiate" confidential.
 //! let process = Process::open("examples/insurance.pnml")?;
 //! let budget = Budget::unlimited();
-//! assert_eq!(process.check(&Aspect::ALL, &budget).verdict(), Verdict::Pass);
+//! assert_eq!(process.check(&Aspect::ALL, &budget)?.verdict(), Verdict::Pass);
 //!
 //! let assessment = process.assess(AssessOptions::default(), &budget);
 //! assert_eq!(assessment.valid, Some(2u8.into()));
@@ -22,24 +22,30 @@
 //! ```
 
 pub mod audit;
+mod convert;
 mod error;
 mod input;
 mod log;
+mod policy;
 mod process;
 pub mod report;
 pub mod rules;
 pub mod simulate;
+mod source;
 pub mod timed;
 
+pub use convert::Target;
 pub use error::Error;
 pub use flowproof_analysis::triples::Activity;
 pub use flowproof_analysis::{Aspect, AssessOptions, Assessment, Check, assessment, secrets, time};
 pub use flowproof_budget::{Budget, Limits, Progress};
+pub use flowproof_formats::Format;
 pub use flowproof_formats::bpmn::Library;
 pub use flowproof_formats::log::{DateOrder, Field, Options as ReadOptions};
-pub use flowproof_formats::{Format, Source};
 pub use flowproof_model as model;
 pub use flowproof_net as net;
-pub use input::{Input, is_model, open};
+pub use input::{Input, is_model, library, open};
 pub use log::{Log, LogOptions};
-pub use process::{PolicySource, Process, Target};
+pub use policy::PolicySource;
+pub use process::Process;
+pub use source::Source;

@@ -4,12 +4,12 @@ use std::io::Read;
 use std::path::Path;
 
 use flowproof_budget::{Budget, Exhausted};
-use flowproof_formats::{ReadError, Source, log};
+use flowproof_formats::{ReadError, log};
 use flowproof_logs::{Binding, discovery};
 use flowproof_model::log::EventLog;
 use flowproof_model::{Diagnostic, Workflow};
 
-use crate::{Error, Input};
+use crate::{Error, Input, Source};
 
 /// How a log is read and mined.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -59,8 +59,12 @@ fn the_end_of_every_process_is_timed() {
     for path in models {
         let read = |source| Process::new(&source, &Library::default(), &policy, &[]);
         let Ok(process) = flowproof::open(&path).and_then(read) else { continue };
-        let check =
-            process.check(&[Aspect::Deadlines], &Budget::start(Limits { time: None, memory: Some(1 << 20) }));
+        let check = flowproof_analysis::check(
+            process.workflow(),
+            process.policy(),
+            &[Aspect::Deadlines],
+            &Budget::start(Limits { time: None, memory: Some(1 << 20) }),
+        );
         let Some(span) = check.deadlines.first() else {
             assert!(!check.undecided[0].contains("flaw"), "{path:?}");
             undecided.extend(check.refusal.is_none().then_some((path, check.undecided)));

@@ -74,7 +74,7 @@ fn tchecker_verdicts_and_their_negations() {
 #[ignore = "needs the corpus"]
 fn counts_match_and_survive_conversion() {
     for row in table(&shared(TCHECKER).join("COUNTS.tsv")) {
-        let mut automata = Automata::open(shared(TCHECKER).join(&row["file"])).unwrap();
+        let automata = Automata::open(shared(TCHECKER).join(&row["file"])).unwrap();
         let count =
             |automata: &Automata| verify(automata, &[], true).discrete_states.map(|count| count.to_string());
         assert_eq!(count(&automata).as_ref(), Some(&row["discrete_states"]), "{}", row["file"]);
@@ -153,7 +153,7 @@ fn every_model_loads_and_is_written() {
     let mut loaded = 0;
     for path in models(&shared(UPPAAL)) {
         match (Automata::open(&path), broken.iter().find(|(name, _)| path.ends_with(name))) {
-            (Ok(mut automata), None) => {
+            (Ok(automata), None) => {
                 let copy = parse(automata.convert(Target::Uppaal).unwrap());
                 assert_eq!(copy.model().network.processes.len(), automata.model().network.processes.len());
                 loaded += 1;
@@ -170,7 +170,7 @@ fn every_model_loads_and_is_written() {
 fn small_models_keep_their_counts_in_every_format() {
     let (mut compared, mut as_tck) = (0, 0);
     for path in recorded(UPPAAL).into_keys() {
-        let mut automata = Automata::open(&path).unwrap();
+        let automata = Automata::open(&path).unwrap();
         let small = Budget::start(Limits { time: None, memory: Some(4 << 20) });
         let Some(states) =
             automata.verify(&[], &Options { count: true, ..Options::default() }, &small).discrete_states

@@ -4,7 +4,6 @@ mod possible;
 
 use flowproof_budget::Budget;
 use flowproof_formats::bpmn::Library;
-use flowproof_formats::{Format, Source, read_workflow};
 use flowproof_logs::Binding;
 pub use flowproof_logs::Tally;
 use flowproof_logs::audit::Subject;
@@ -13,7 +12,7 @@ pub use flowproof_logs::audit::{
 };
 use flowproof_model::{Preset, Verdict};
 
-use crate::{Error, Log, PolicySource, Process};
+use crate::{Error, Log, PolicySource, Process, Source};
 
 /// What a log is judged by.
 #[derive(Clone, Copy)]
@@ -72,13 +71,12 @@ impl Log {
     /// # Ok::<(), flowproof::Error>(())
     /// ```
     pub fn audit(&self, terms: Terms<'_>, budget: &Budget) -> Result<Audit<'_>, Error> {
-        let (log, library) = (self.events(), Library::default());
+        let log = self.events();
         let (mut workflow, mut binding) = match terms.model {
             None => self.discover(budget)?,
             Some(model) => {
-                let mut workflow =
-                    read_workflow(model, &library).map_err(|error| Error::in_source(model, error))?;
-                if model.format() == Format::Log {
+                let mut workflow = model.workflow(&Library::default())?;
+                if model.format().is_none() {
                     // What another log shows of its performers and data is no rule for this one.
                     workflow.tasks.as_mut_slice().iter_mut().for_each(|task| task.party = None);
                     workflow.diagram.accesses.clear();
@@ -90,8 +88,7 @@ impl Log {
         };
         binding.add_missing_tasks(log, &mut workflow);
         let name = terms.model.map_or(self.name(), Source::name);
-        let resolve =
-            |workflow| Process::new(&Source::mined(name, workflow), &library, terms.policy, terms.labels);
+        let resolve = |workflow| Process::of_workflow(name, workflow, terms.policy, terms.labels);
         let process = resolve(workflow.clone())?;
         binding.withdraw_accesses(&mut workflow);
         let declared = resolve(workflow)?;

@@ -30,7 +30,9 @@ pub(super) fn findings(
     let mut aspects = vec![Aspect::Interference, Aspect::Isolation, Aspect::Data, Aspect::Deadlines];
     // What an observer could prove from a mined workflow comes from the miner's guesses, and not from the process.
     aspects.extend(has_model.then_some(Aspect::Secrets));
-    let check = process.check(&aspects, &Budget::start(Limits { time, ..LIMITS }));
+    // A deadline whose steps cannot follow each other in a mined workflow is no fault of the policy.
+    let budget = Budget::start(Limits { time, ..LIMITS });
+    let check = flowproof_analysis::check(process.workflow(), policy, &aspects, &budget);
     if !check.undecided.is_empty() {
         let note =
             "The workflow may allow further violations that no case shows; `flowproof check` says more.";

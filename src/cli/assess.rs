@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use flowproof::report::Report;
 use flowproof::{AssessOptions, Error, report};
 
 use super::batch::Answer;
-use super::options::ReportFormat;
 use super::output::{Sink, tell};
 use super::processes::Processes;
 use super::status::Status;
@@ -30,7 +30,7 @@ pub fn run(args: &Args) -> Result<Status, Error> {
     if let Some(path) = &args.bdd {
         check_drawing(path, models.len())?;
     }
-    args.processes.answer(&models, |source, process, budget| {
+    args.processes.answer(&models, |process, budget| {
         let assessment = process.assess(AssessOptions { triples: args.triples }, budget);
         if let Some(path) = &args.bdd {
             let inputs = args.processes.policy.inputs(&models);
@@ -43,18 +43,8 @@ pub fn run(args: &Args) -> Result<Status, Error> {
                 )),
             }
         }
-        let report = match args.processes.run.format {
-            ReportFormat::Text => report::assess_text(process, &assessment, args.list),
-            ReportFormat::Json => report::assess_json(process, &assessment, args.list),
-            ReportFormat::Sarif => report::sarif_part(
-                &report::assess_json(process, &assessment, args.list),
-                Some(process.workflow()),
-            ),
-            ReportFormat::Html => {
-                report::Exhibit::of_process(source, process).with_assessment(process, &assessment).into_json()
-            }
-        };
-        Ok(Answer { status: assessment.verdict().into(), report })
+        let part = Report::Assessment(process, &assessment, args.list).part(args.processes.run.format);
+        Ok(Answer { status: assessment.verdict().into(), part })
     })
 }
 

@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use flowproof::audit::Terms;
-use flowproof::{Budget, Error, Input, PolicySource, report};
+use flowproof::report::{Form, Report};
+use flowproof::{Budget, Error, Input, PolicySource};
 
 use super::log_options::{LogArgs, with_bar};
-use super::options::{PolicyOptions, ReportFormat, RunOptions};
+use super::options::{PolicyOptions, RunOptions};
 use super::output::Sink;
 use super::status::Status;
 
@@ -35,12 +36,8 @@ pub fn run(args: &Args) -> Result<Status, Error> {
         Sink::new(args.run.output.as_deref(), args.policy.inputs(&files).iter().map(PathBuf::as_path))?;
     match audit(args) {
         Ok((status, report)) => sink.finish(&report).map(|()| status),
-        Err(error) if args.run.format == ReportFormat::Json => {
-            sink.finish(&report::failure_json(&args.path.to_string_lossy(), &error))?;
-            Err(error)
-        }
-        Err(error) if args.run.format == ReportFormat::Sarif => {
-            sink.finish(&sarif(&report::failure_json(&args.path.to_string_lossy(), &error)))?;
+        Err(error) if matches!(args.run.format, Form::Json | Form::Sarif) => {
+            sink.finish(&Report::Failure(&args.path.to_string_lossy(), &error).render(args.run.format))?;
             Err(error)
         }
         Err(error) => Err(error),
@@ -54,21 +51,11 @@ fn audit(args: &Args) -> Result<(Status, String), Error> {
         Some(policy) => policy,
         None => PolicySource::beside(args.model.as_ref().filter(|_| !has_own).unwrap_or(&args.path))?,
     };
-    let model = args.model.as_deref().map(|path| args.log.open(path)).transpose()?;
     let budget = Budget::start(args.run.limits(None));
+    let model = args.model.as_deref().map(|path| args.log.open(path, &budget)).transpose()?;
     let log = with_bar(Input::open(&args.path)?).into_log(&args.log.options(), &budget)?;
     let terms =
         Terms { policy: &policy, labels: &args.policy.labels(), model: model.as_ref(), seed: args.seed };
     let audit = log.audit(terms, &budget)?;
-    let report = match args.run.format {
-        ReportFormat::Text => report::audit_text(&audit),
-        ReportFormat::Json => report::audit_json(&audit),
-        ReportFormat::Sarif => sarif(&report::audit_json(&audit)),
-        ReportFormat::Html => report::audit_html(&audit),
-    };
-    Ok((audit.verdict().into(), report))
-}
-
-fn sarif(json: &str) -> String {
-    report::sarif_log(&[report::sarif_part(json, None)])
+    Ok((audit.verdict().into(), Report::Audit(&audit).render(args.run.format)))
 }

@@ -7,9 +7,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 use std::thread;
 
-use flowproof::{Budget, Error, Limits, report};
+use flowproof::report::{Document, Form, Part, Report};
+use flowproof::{Budget, Error, Limits};
 
-use super::options::{ReportFormat, RunOptions};
+use super::options::RunOptions;
 use super::output::{Sink, tell};
 use super::progress::with_bar;
 use super::status::Status;
@@ -17,10 +18,10 @@ use super::status::Status;
 /// As much as a main thread usually has, so that no result depends on `--threads`.
 const STACK_BYTES: usize = 8 << 20;
 
-/// The result for one input, in the format that was asked for. In SARIF and HTML it is a part of one document.
+/// The result for one input, in the format that was asked for.
 pub struct Answer {
     pub status: Status,
-    pub report: String,
+    pub part: Part,
 }
 
 /// Runs `job` on each of `models` under a budget of its own, and writes the reports.
@@ -35,7 +36,7 @@ pub fn run(
     let inputs = models.iter().map(PathBuf::as_path).chain(other_inputs.iter().copied());
     let mut sink = Sink::new(options.output.as_deref(), inputs)?;
     let mut statuses = Vec::with_capacity(models.len());
-    let mut parts = Vec::new();
+    let mut document = Document::default();
     with_bar(models.len(), |bar, progress| {
         let work = |path: &PathBuf| {
             let result = job(path, &Budget::start(limits).reporting_to(progress));
@@ -46,36 +47,23 @@ pub fn run(
             bar.suspend(|| {
                 let answer = result.unwrap_or_else(|error| failure(path, &error, options.format));
                 statuses.push(answer.status);
-                match options.format {
-                    ReportFormat::Text | ReportFormat::Json => sink.write(&answer.report)?,
-                    ReportFormat::Sarif | ReportFormat::Html => parts.push(answer.report),
-                }
-                Ok(())
+                sink.write(&document.add(answer.part))
             })
         })
     })?;
-    sink.finish(&match options.format {
-        ReportFormat::Text if models.len() > 1 => summary(&statuses),
-        ReportFormat::Text | ReportFormat::Json => String::new(),
-        ReportFormat::Sarif => report::sarif_log(&parts),
-        ReportFormat::Html => report::html_report(&parts),
-    })?;
+    let is_summed_up = options.format == Form::Text && models.len() > 1;
+    sink.finish(&if is_summed_up { summary(&statuses) } else { document.finish() })?;
     Ok(statuses.into_iter().max().unwrap_or(Status::Holds))
 }
 
-fn failure(path: &Path, error: &Error, format: ReportFormat) -> Answer {
+fn failure(path: &Path, error: &Error, form: Form) -> Answer {
     if !error.is_unsupported() {
         tell(&error.render());
     }
-    let report = match format {
-        ReportFormat::Text => report::failure_text(&path.to_string_lossy(), error),
-        ReportFormat::Json => report::failure_json(&path.to_string_lossy(), error),
-        ReportFormat::Sarif => {
-            report::sarif_part(&report::failure_json(&path.to_string_lossy(), error), None)
-        }
-        ReportFormat::Html => report::Exhibit::of_failure(&path.to_string_lossy(), error).into_json(),
-    };
-    Answer { status: Status::of_error(error), report }
+    Answer {
+        status: Status::of_error(error),
+        part: Report::Failure(&path.to_string_lossy(), error).part(form),
+    }
 }
 
 fn summary(statuses: &[Status]) -> String {

@@ -1,11 +1,11 @@
 //! `flowproof check`.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use flowproof::report::Report;
 use flowproof::simulate::Trace;
-use flowproof::{Aspect, Error, report};
+use flowproof::{Aspect, Error};
 
 use super::batch::Answer;
-use super::options::ReportFormat;
 use super::processes::Processes;
 use super::status::Status;
 use super::traces::TraceOptions;
@@ -29,20 +29,10 @@ fn aspect() -> impl TypedValueParser<Value = Aspect> {
 pub fn run(args: &Args) -> Result<Status, Error> {
     let aspects = if args.only.is_empty() { &Aspect::ALL[..] } else { &args.only };
     let models = args.processes.models()?;
-    args.processes.answer(&models, |source, process, budget| {
-        let check = process.check(aspects, budget);
-        process.refusal(&check).map_or(Ok(()), Err)?;
+    args.processes.answer(&models, |process, budget| {
+        let check = process.check(aspects, budget)?;
         args.traces.save(process.name(), &models, Trace::of_check(process, &check))?;
-        let report = match args.processes.run.format {
-            ReportFormat::Text => report::check_text(process, &check),
-            ReportFormat::Json => report::check_json(process, &check),
-            ReportFormat::Sarif => {
-                report::sarif_part(&report::check_json(process, &check), Some(process.workflow()))
-            }
-            ReportFormat::Html => {
-                report::Exhibit::of_process(source, process).with_check(process, &check).into_json()
-            }
-        };
-        Ok(Answer { status: check.verdict().into(), report })
+        let part = Report::Check(process, &check).part(args.processes.run.format);
+        Ok(Answer { status: check.verdict().into(), part })
     })
 }

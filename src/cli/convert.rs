@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use flowproof::{Budget, Error, Format, Library, Limits, Target, report};
+use flowproof::timed::Automata;
+use flowproof::{Aspect, Budget, Error, Library, Target, report};
 
 use super::log_options::LogArgs;
-use super::options::PolicyOptions;
+use super::options::{LimitOptions, PolicyOptions};
 use super::output::Sink;
 use super::processes::DEFAULT_TIME;
 use super::status::Status;
@@ -29,6 +30,8 @@ pub struct Args {
     #[command(flatten)]
     policy: PolicyOptions,
     #[command(flatten)]
+    limits: LimitOptions,
+    #[command(flatten)]
     log: LogArgs,
 }
 
@@ -37,37 +40,28 @@ pub fn run(args: &Args) -> Result<Status, Error> {
     let mut inputs = args.policy.inputs(std::slice::from_ref(&args.model));
     inputs.push(flowproof::timed::queries_beside(&args.model));
     let sink = Sink::new(Some(&args.output), inputs.iter().map(PathBuf::as_path))?;
-    let source = args.log.open(&args.model)?;
-    let text = match source.format() {
-        Format::Uppaal | Format::Xta | Format::Tck if args.ifnet || args.propagation => {
-            return Err(Error::about(
-                source.name(),
-                "--ifnet and --propagation are for processes, not timed automata",
-            ));
-        }
-        Format::Uppaal | Format::Xta | Format::Tck => {
-            flowproof::timed::convert(args.policy.automata(&args.model, &source)?, target)?
-        }
-        Format::Cdl if matches!(target, Target::Uppaal | Target::Tck) && !args.ifnet && !args.propagation => {
-            flowproof::timed::convert(args.policy.automata(&args.model, &source)?, target)?
-        }
-        _ => {
-            let process = args.policy.load()?.apply(&args.model, &source, &Library::default())?;
-            match target {
-                Target::Dot if args.propagation => {
-                    let limits = Limits { time: Some(DEFAULT_TIME), memory: None };
-                    report::propagation_dot(&process, &Budget::start(limits))?
-                }
-                _ if args.propagation => {
-                    return Err(Error::about(
-                        args.output.display(),
-                        "the propagation graph is drawn as .dot",
-                    ));
-                }
-                _ if args.ifnet => process.ifnet()?.convert(target)?,
-                _ => process.convert(target)?,
+    let budget = Budget::start(args.limits.or_time(Some(DEFAULT_TIME)));
+    let source = args.log.open(&args.model, &budget)?;
+    let text = if source.is_process() {
+        let process = args.policy.load()?.apply(&args.model, &source, &Library::default())?;
+        match target {
+            Target::Dot if args.propagation => {
+                let graph = process.propagation(&budget)?;
+                report::propagation_dot(&process, &graph, &process.check(&[Aspect::Data], &budget)?)
             }
+            _ if args.propagation => {
+                return Err(Error::about(args.output.display(), "the propagation graph is drawn as .dot"));
+            }
+            _ if args.ifnet => process.ifnet()?.convert(target)?,
+            _ => process.convert(target)?,
         }
+    } else if args.ifnet || args.propagation {
+        return Err(Error::about(
+            source.name(),
+            "--ifnet and --propagation are for processes, not timed automata",
+        ));
+    } else {
+        Automata::read(&source)?.convert(target)?
     };
     sink.finish(&text)?;
     Ok(Status::Holds)

@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use flowproof::{Budget, Error, Library, Limits, PolicySource, Process};
+use flowproof::{Budget, Error, Library, PolicySource, Process};
 
 use super::log_options::LogArgs;
-use super::options::seconds;
+use super::options::{MemoryOption, seconds};
 use super::output::{Sink, tell};
+use super::processes::DEFAULT_TIME;
 use super::status::Status;
 
 #[derive(clap::Args)]
@@ -20,9 +21,11 @@ pub struct Args {
     /// Replace the file if it exists
     #[arg(long)]
     force: bool,
-    /// Stop looking for secrets to propose after this long
+    /// Stop looking for secrets to propose after this long. Reading a log may take this long, and at least 60
     #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "3")]
     timeout: Duration,
+    #[command(flatten)]
+    memory: MemoryOption,
     #[command(flatten)]
     log: LogArgs,
 }
@@ -35,10 +38,11 @@ pub fn run(args: &Args) -> Result<Status, Error> {
     if let Some(path) = path.as_ref().filter(|path| !args.force && path.is_file()) {
         return Err(Error::about(path.display(), "this policy exists already; --force replaces it"));
     }
-    let source = args.log.open(&args.model)?;
+    let budget = |time| Budget::start(args.memory.and_time(Some(time)));
+    let source = args.log.open(&args.model, &budget(args.timeout.max(DEFAULT_TIME)))?;
     sink.finish(
         &Process::new(&source, &Library::default(), &PolicySource::default(), &[])?
-            .starter_policy(&Budget::start(Limits { time: Some(args.timeout), memory: Some(1 << 30) })),
+            .starter_policy(&budget(args.timeout)),
     )?;
     if let Some(path) = path {
         tell(&format!(

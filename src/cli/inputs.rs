@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use flowproof::{Error, Format, Library, is_model};
+use flowproof::{Error, is_model};
 use walkdir::{DirEntry, WalkDir};
 
 /// The files that `paths` name, and the process models under the folders among them, in order of their names.
@@ -37,15 +37,4 @@ pub fn models(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
         }
     }
     Ok(models)
-}
-
-/// The processes in `models`, for call activities. A file that cannot be read is reported when its turn comes.
-pub fn library(models: &[PathBuf]) -> Library<'_> {
-    Library::new(|| {
-        let files = models.iter().filter(|path| path.is_file());
-        files
-            .filter_map(|path| flowproof::open(path).ok())
-            .filter(|source| source.format() == Format::Bpmn)
-            .collect()
-    })
 }

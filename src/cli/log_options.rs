@@ -111,8 +111,8 @@ impl LogArgs {
     }
 
     /// The model at `path`, or the workflow that is mined from the log there, for a command with one input.
-    pub fn open(&self, path: &Path) -> Result<Source, Error> {
-        with_bar(Input::open(path)?).into_model(&self.options(), &Budget::unlimited())
+    pub fn open(&self, path: &Path, budget: &Budget) -> Result<Source, Error> {
+        with_bar(Input::open(path)?).into_model(&self.options(), budget)
     }
 }
 

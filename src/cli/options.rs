@@ -4,29 +4,18 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 use flowproof::model::Preset;
+use flowproof::report::Form;
 use flowproof::timed::Automata;
 use flowproof::{Error, Library, Limits, PolicySource, Process, Source};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub enum ReportFormat {
-    /// For people
-    Text,
-    /// One object per input, one per line
-    Json,
-    /// SARIF 2.1.0, for code review
-    Sarif,
-    /// One page that needs no other file
-    Html,
-}
 
 /// How results are written, and what may be spent on them.
 #[derive(Args)]
 pub struct RunOptions {
     /// The form of the results
     #[arg(long, value_enum, default_value = "text")]
-    pub format: ReportFormat,
+    pub format: Form,
     /// Write the results to this file
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
@@ -43,6 +32,12 @@ pub struct LimitOptions {
     /// Answer "unknown" after this long on one model [default: 60 for a process, none for timed automata]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
+    #[command(flatten)]
+    memory: MemoryOption,
+}
+
+#[derive(Args)]
+pub struct MemoryOption {
     /// Answer "unknown" when the search of one model needs more, such as 512M or 8G
     #[arg(long, value_name = "SIZE", value_parser = bytes, default_value = "4G")]
     max_memory: usize,
@@ -57,7 +52,13 @@ impl RunOptions {
 
 impl LimitOptions {
     pub fn or_time(&self, default_time: Option<Duration>) -> Limits {
-        Limits { time: self.timeout.or(default_time), memory: Some(self.max_memory) }
+        self.memory.and_time(self.timeout.or(default_time))
+    }
+}
+
+impl MemoryOption {
+    pub fn and_time(&self, time: Option<Duration>) -> Limits {
+        Limits { time, memory: Some(self.max_memory) }
     }
 }
 
@@ -100,8 +101,8 @@ impl PolicyOptions {
 
     /// The automata in `source`, which was read from `path`. Those of a process take their durations from its policy.
     pub fn automata(&self, path: &Path, source: &Source) -> Result<Automata, Error> {
-        if source.format().is_process() {
-            Automata::of_process(source, &self.load()?.apply(path, source, &Library::default())?)
+        if source.is_process() {
+            Automata::of_process(&self.load()?.apply(path, source, &Library::default())?)
         } else {
             Automata::read(source)
         }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use flowproof::{Budget, Error, Input, Process, Source};
+use flowproof::{Budget, Error, Input, Process};
 
 use super::batch::{self, Answer};
 use super::inputs;
@@ -35,16 +35,16 @@ impl Processes {
     pub fn answer(
         &self,
         models: &[PathBuf],
-        job: impl Fn(&Source, &Process, &Budget) -> Result<Answer, Error> + Sync,
+        job: impl Fn(&Process, &Budget) -> Result<Answer, Error> + Sync,
     ) -> Result<Status, Error> {
-        let (policies, library) = (self.policy.load()?, inputs::library(models));
+        let (policies, library) = (self.policy.load()?, flowproof::library(models));
         let limits = self.run.limits(Some(DEFAULT_TIME));
         let inputs = self.policy.inputs(models);
         let inputs: Vec<_> = inputs.iter().map(PathBuf::as_path).collect();
         batch::run(models, &inputs, &self.run, limits, |path, budget| {
             let source = Input::open(path)?.into_model(&self.log.options(), budget)?;
             let process = policies.apply(path, &source, &library)?;
-            job(&source, &process, budget)
+            job(&process, budget)
         })
     }
 }

@@ -32,10 +32,11 @@ pub fn run(args: Args) -> Result<Status, Error> {
         return Err(Error::about("-", "the page follows a file, so name one"));
     }
     let limits = limits.or_time(Some(DEFAULT_TIME));
-    let mut files = Files::new(&model, &policy.policy, limits, Box::new(move |path| log.open(path)));
+    let mut files =
+        Files::new(&model, &policy.policy, limits, Box::new(move |path, budget| log.open(path, budget)));
     // A fault in the input is told here, and not only on a page that may never be opened.
     let source = files.source()?;
-    if source.format().is_process() {
+    if source.is_process() {
         let named = policy.named()?.map_or_else(|| PolicySource::beside(&model), Ok)?;
         let flags = policy.labels();
         let under = |labels| Process::new(&source, &Library::default(), &named, labels);

@@ -5,14 +5,13 @@ use std::path::{Path, PathBuf};
 use clap::ValueEnum;
 use flowproof::Error;
 use flowproof::model::Diagnostic;
-use flowproof::report::verify::{verify_json, verify_text};
-use flowproof::report::{Exhibit, sarif_part};
+use flowproof::report::Report;
 use flowproof::simulate::Trace;
 use flowproof::timed::{Automata, Options, Outcome, Question, TraceKind, queries_beside};
 
 use super::batch::{self, Answer};
 use super::log_options::LogArgs;
-use super::options::{PolicyOptions, ReportFormat, RunOptions};
+use super::options::{PolicyOptions, RunOptions};
 use super::output::tell;
 use super::status::Status;
 use super::traces::TraceOptions;
@@ -70,7 +69,7 @@ pub fn run(args: &Args) -> Result<Status, Error> {
     let options = Options { count: args.count, trace, threads, ..Options::default() };
     let models = std::slice::from_ref(&args.model);
     batch::run(models, &other_inputs, &args.run, args.run.limits(None), |path, budget| {
-        let mut automata = args.policy.automata(path, &args.log.open(path)?)?;
+        let mut automata = args.policy.automata(path, &args.log.open(path, budget)?)?;
         let warn = |automata: &Automata, warnings: &[Diagnostic]| {
             warnings.iter().for_each(|warning| tell(&format!("warning: {}\n", automata.located(warning))));
         };
@@ -97,21 +96,14 @@ pub fn run(args: &Args) -> Result<Status, Error> {
                 .chain(&mut verification.count)
                 .for_each(|answer| answer.trace = None);
         }
-        let report = match args.run.format {
-            ReportFormat::Text => verify_text(&automata, &questions, &verification),
-            ReportFormat::Json => verify_json(&automata, &questions, &verification),
-            ReportFormat::Sarif => sarif_part(&verify_json(&automata, &questions, &verification), None),
-            ReportFormat::Html => {
-                Exhibit::of_automata(&automata).with_answers(&automata, &questions, &verification).into_json()
-            }
-        };
+        let part = Report::Verification(&automata, &questions, &verification).part(args.run.format);
         let status = match verification.outcome() {
             Outcome::Pass => Status::Holds,
             Outcome::Unknown => Status::Undecided,
             Outcome::Fail => Status::Violated,
             Outcome::Error => Status::BadInput,
         };
-        Ok(Answer { status, report })
+        Ok(Answer { status, part })
     })
 }
 

@@ -7,41 +7,40 @@ use serde::Serialize;
 use super::finding::deadline;
 use super::finding::json::{FindingJson, findings};
 use super::finding::text::write_finding;
-use super::json::json_line;
 use super::text::{Page, count};
 use crate::{Check, Process};
 
 #[derive(Serialize)]
-struct CheckJson<'a> {
-    model: &'a str,
+pub struct CheckJson<'a> {
+    pub model: &'a str,
     verdict: &'static str,
     sound: Option<bool>,
-    findings: Vec<FindingJson<'a>>,
+    pub findings: Vec<FindingJson<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    accepted: Vec<AcceptedJson<'a>>,
+    pub accepted: Vec<AcceptedJson<'a>>,
     deadlines: Vec<deadline::SpanJson<'a>>,
     assumptions: &'a [String],
-    undecided: &'a [String],
+    pub undecided: &'a [String],
 }
 
 #[derive(Serialize)]
-struct AcceptedJson<'a> {
-    reason: &'a str,
+pub struct AcceptedJson<'a> {
+    pub reason: &'a str,
     #[serde(flatten)]
-    finding: FindingJson<'a>,
+    pub finding: FindingJson<'a>,
 }
 
 fn accepted<'a>(process: &'a Process, check: &'a Check) -> Vec<AcceptedJson<'a>> {
     let json = |it: &'a Accepted| {
         let finding = findings(process, std::slice::from_ref(&it.finding)).pop()?;
-        Some(AcceptedJson { reason: &it.reason, finding: finding.noted() })
+        Some(AcceptedJson { reason: &it.reason, finding: finding.with_severity("note") })
     };
     check.accepted.iter().filter_map(json).collect()
 }
 
-/// The result of checking `process`, as one line of JSON.
-pub fn check_json(process: &Process, check: &Check) -> String {
-    json_line(&CheckJson {
+/// The result of checking `process`, as JSON.
+pub fn check_json<'a>(process: &'a Process, check: &'a Check) -> CheckJson<'a> {
+    CheckJson {
         model: process.name(),
         verdict: check.verdict().name(),
         sound: check.sound,
@@ -50,7 +49,7 @@ pub fn check_json(process: &Process, check: &Check) -> String {
         deadlines: check.deadlines.iter().map(|span| deadline::json(process.workflow(), span)).collect(),
         assumptions: &check.assumptions,
         undecided: &check.undecided,
-    })
+    }
 }
 
 /// The result of checking `process`, as text.

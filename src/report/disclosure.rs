@@ -4,7 +4,6 @@ use flowproof_analysis::names::{distinct, mention};
 use flowproof_model::{Channel, Conclusion, ElementId, ElementKind, PartyId};
 use serde::Serialize;
 
-use super::json::json_line;
 use super::text::{Page, count, printable};
 use crate::Process;
 use crate::secrets::{Cell, Disclosure, Insight, Row, Topic};
@@ -15,46 +14,46 @@ const MAX_NAME: usize = 44;
 const COLUMN: usize = 8;
 
 #[derive(Serialize)]
-struct DisclosureJson<'a> {
-    model: &'a str,
+pub struct DisclosureJson<'a> {
+    pub model: &'a str,
     verdict: &'static str,
     parties: Vec<&'a str>,
-    rows: Vec<RowJson<'a>>,
+    pub rows: Vec<RowJson<'a>>,
     assumptions: &'a [String],
-    undecided: &'a [String],
+    pub undecided: &'a [String],
 }
 
 #[derive(Serialize)]
-struct RowJson<'a> {
+pub struct RowJson<'a> {
     kind: &'static str,
     element: &'a str,
     name: &'a str,
     owner: Option<&'a str>,
-    cells: Vec<CellJson<'a>>,
+    pub cells: Vec<CellJson<'a>>,
 }
 
 #[derive(Serialize)]
-struct CellJson<'a> {
-    party: &'a str,
+pub struct CellJson<'a> {
+    pub party: &'a str,
     status: &'static str,
-    learns: Vec<InsightJson<'a>>,
+    pub learns: Vec<InsightJson<'a>>,
 }
 
 #[derive(Serialize)]
-struct InsightJson<'a> {
-    about: &'a str,
+pub struct InsightJson<'a> {
+    pub about: &'a str,
     channel: &'static str,
     conclusion: Option<&'static str>,
     step: Option<&'a str>,
-    message: String,
+    pub message: String,
 }
 
 fn insights(cell: &Cell) -> &[Insight] {
     if let Cell::Learns(insights) = cell { insights } else { &[] }
 }
 
-/// What each party of `process` learns, as one line of JSON.
-pub fn disclosure_json<'a>(process: &'a Process, disclosure: &'a Disclosure) -> String {
+/// What each party of `process` learns, as JSON.
+pub fn disclosure_json<'a>(process: &'a Process, disclosure: &'a Disclosure) -> DisclosureJson<'a> {
     let workflow = process.workflow();
     let id = |element: ElementId| workflow.elements[element].id.as_str();
     let party = |party: PartyId| workflow.party_element(party).id.as_str();
@@ -86,14 +85,14 @@ pub fn disclosure_json<'a>(process: &'a Process, disclosure: &'a Disclosure) -> 
         owner: row.owner.map(party),
         cells: row.cells.iter().zip(&disclosure.parties).map(cell).collect(),
     };
-    json_line(&DisclosureJson {
+    DisclosureJson {
         model: process.name(),
         verdict: disclosure.verdict().name(),
         parties: disclosure.parties.iter().copied().map(party).collect(),
         rows: disclosure.rows.iter().map(row).collect(),
         assumptions: &disclosure.assumptions,
         undecided: &disclosure.undecided,
-    })
+    }
 }
 
 /// The word for a cell, and what it means.

@@ -2,38 +2,37 @@
 
 use serde::Serialize;
 
-use super::json::json_line;
 use super::text::printable;
 use crate::Error;
 
 #[derive(Serialize)]
-struct Failure<'a> {
-    model: &'a str,
+pub struct FailureJson<'a> {
+    pub model: &'a str,
     verdict: &'static str,
     sound: Option<bool>,
     findings: [(); 0],
     assumptions: [(); 0],
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    undecided: Vec<String>,
+    pub undecided: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    error: Option<Cause<'a>>,
+    pub error: Option<Cause<'a>>,
 }
 
 #[derive(Serialize)]
-struct Cause<'a> {
-    message: &'a str,
-    file: &'a str,
-    line: Option<u32>,
+pub struct Cause<'a> {
+    pub message: &'a str,
+    pub file: &'a str,
+    pub line: Option<u32>,
     column: Option<u32>,
-    help: Option<&'a str>,
+    pub help: Option<&'a str>,
 }
 
 fn verdict(error: &Error) -> &'static str {
     if error.is_unsupported() { "unknown" } else { "error" }
 }
 
-/// The JSON line for `model`, which could not be analysed because of `error`.
-pub fn failure_json(model: &str, error: &Error) -> String {
+/// The JSON for `model`, which could not be analysed because of `error`.
+pub fn failure_json<'a>(model: &'a str, error: &'a Error) -> FailureJson<'a> {
     let diagnostic = error.diagnostic();
     let cause = Cause {
         message: &diagnostic.message,
@@ -44,7 +43,7 @@ pub fn failure_json(model: &str, error: &Error) -> String {
     };
     let (undecided, cause) =
         if error.is_unsupported() { (vec![error.to_string()], None) } else { (vec![], Some(cause)) };
-    json_line(&Failure {
+    FailureJson {
         model,
         verdict: verdict(error),
         sound: None,
@@ -52,7 +51,7 @@ pub fn failure_json(model: &str, error: &Error) -> String {
         assumptions: [],
         undecided,
         error: cause,
-    })
+    }
 }
 
 /// The text for `model`, which could not be analysed because of `error`.

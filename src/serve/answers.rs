@@ -1,10 +1,8 @@
 //! What the page can ask. Each answer is a part of an [`Exhibit`].
 
-use flowproof::assessment::Range;
-use flowproof::model::{Label, Policy};
 use flowproof::report::Exhibit;
 use flowproof::timed::{Automata, Options};
-use flowproof::{Aspect, AssessOptions, Error, Process};
+use flowproof::{Aspect, AssessOptions, Error};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -39,16 +37,19 @@ pub(super) fn answer(name: &str, question: &Question, files: &Files) -> Result<E
         }
         "check" => {
             let process = process()?;
-            let check = process.check(&Aspect::ALL, &budget);
-            process.refusal(&check).map_or(Ok(()), Err)?;
-            nothing.with_check(&process, &check)
+            nothing.with_check(&process, &process.check(&Aspect::ALL, &budget)?)
         }
         "assess" => {
             let process = process()?;
             let assessment = process.assess(AssessOptions::default(), &budget);
             nothing.with_labels(&process).with_assessment(&process, &assessment)
         }
-        "choices" => choices(&process()?, &question.task, files)?,
+        "choices" => {
+            let process = process()?;
+            let choices = process.levels_for(&question.task, &budget)?;
+            let levels = Vec::from_iter(choices.levels.iter().map(|&it| process.policy().lattice.name(it)));
+            nothing.with("levels", levels).with_assessment(&process, &choices.assessment)
+        }
         "disclosure" => {
             let process = process()?;
             nothing.with_disclosure(&process, &process.disclosure(&budget))
@@ -62,7 +63,7 @@ pub(super) fn answer(name: &str, question: &Question, files: &Files) -> Result<E
 
 fn model(files: &Files) -> Result<Exhibit, Error> {
     let snapshot = files.snapshot()?;
-    if !snapshot.source.format().is_process() {
+    if !snapshot.source.is_process() {
         return Ok(Exhibit::of_automata(&Automata::read(&snapshot.source)?));
     }
     let file = json!({
@@ -70,38 +71,7 @@ fn model(files: &Files) -> Result<Exhibit, Error> {
         "digest": snapshot.policy_digest(),
         "first_edits": files.first_edits,
     });
-    Ok(Exhibit::of_process(&snapshot.source, &snapshot.process(&Edits::new())?).with("file", file))
-}
-
-/// The levels that the task `id` can be given, whatever its label is now, with the assessment that says why.
-fn choices(process: &Process, id: &str, files: &Files) -> Result<Exhibit, Refusal> {
-    let (workflow, Policy { lattice, labels, .. }) = (process.workflow(), process.policy());
-    let tasks = Vec::from_iter(labels.ids().filter(|&task| workflow.task_element(task).id == id));
-    if tasks.is_empty() {
-        return Err(Refusal(422, format!("no task has the id \"{id}\"")));
-    }
-    let assess = |label| {
-        let (mut policy, budget) = (process.policy().clone(), files.budget());
-        tasks.iter().for_each(|&task| policy.labels[task] = label);
-        flowproof_analysis::assess(workflow, &policy, AssessOptions::default(), &budget)
-    };
-    let open = assess(None);
-    let ranges = Vec::from_iter(
-        open.ranges.entries().filter(|it| tasks.contains(&it.0)).filter_map(|it| it.1.as_ref()),
-    );
-    let fits = |level, range: &&Range| lattice.leq(range.least, level) && lattice.leq(level, range.most);
-    let mut levels =
-        Vec::from_iter(lattice.levels().filter(|&level| ranges.iter().all(|it| fits(level, it))));
-    // Secrets and rules on data can keep a task in house that noninterference would let go.
-    let is_planned = open.cheapest.as_ref().is_some_and(|plan| plan.kept.is_some());
-    let outsourced = (is_planned && levels.contains(&lattice.bottom()))
-        .then(|| assess(Some(Label::Level(lattice.bottom()))))
-        .filter(|assessment| assessment.impasse.is_some());
-    levels.retain(|&level| outsourced.is_none() || level != lattice.bottom());
-    let names = Vec::from_iter(levels.into_iter().map(|level| lattice.name(level)));
-    Ok(Exhibit::default()
-        .with("levels", names)
-        .with_assessment(process, outsourced.as_ref().unwrap_or(&open)))
+    Ok(Exhibit::of_process(&snapshot.process(&Edits::new())?).with("file", file))
 }
 
 fn verify(snapshot: &Snapshot<'_>, queries: &[String], files: &Files) -> Result<Exhibit, Error> {

@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use flowproof::{Budget, Error, Library, Limits, PolicySource, Process, Source};
 
@@ -15,7 +14,7 @@ use crate::cli::Sink;
 /// Task ids with a level, `"declassify"`, or `None` for no entry of their own.
 pub type Edits = BTreeMap<String, Option<String>>;
 
-type Open = Box<dyn Fn(&Path) -> Result<Source, Error> + Send + Sync>;
+type Open = Box<dyn Fn(&Path, &Budget) -> Result<Source, Error> + Send + Sync>;
 
 pub struct Files {
     pub(super) model: PathBuf,
@@ -28,14 +27,14 @@ pub struct Files {
     limits: Limits,
     open: Open,
     /// The model with its stamp, since mining one from a log can take long.
-    cached: Mutex<Option<(String, Arc<Source>)>>,
+    cached: Mutex<Option<(String, Source)>>,
     saving: Mutex<()>,
 }
 
 /// The model and the policy as they were at one moment.
 pub(super) struct Snapshot<'a> {
     files: &'a Files,
-    pub source: Arc<Source>,
+    pub source: Source,
     policy: Option<Vec<u8>>,
 }
 
@@ -86,25 +85,16 @@ impl Files {
     }
 
     fn read_policy(&self) -> Result<Option<Vec<u8>>, Error> {
-        match fs::read(&self.policy) {
-            Ok(bytes) => Ok(Some(bytes)),
-            // A link that leads nowhere is a policy that cannot be read, not a missing one.
-            Err(error) if error.kind() == ErrorKind::NotFound && self.policy.symlink_metadata().is_err() => {
-                Ok(None)
-            }
-            Err(error) => {
-                Err(Error::about(self.policy.display(), format_args!("cannot read the file: {error}")))
-            }
-        }
+        PolicySource::read_if_present(&self.policy)
     }
 
     /// The model as it is now.
-    pub fn source(&self) -> Result<Arc<Source>, Error> {
+    pub fn source(&self) -> Result<Source, Error> {
         let (mut cached, now) =
             (self.cached.lock().unwrap_or_else(PoisonError::into_inner), stamp(&self.model));
         match &*cached {
             Some((then, source)) if *then == now => Ok(source.clone()),
-            _ => Ok(cached.insert((now, Arc::new((self.open)(&self.model)?))).1.clone()),
+            _ => Ok(cached.insert((now, (self.open)(&self.model, &self.budget())?)).1.clone()),
         }
     }
 
@@ -143,13 +133,15 @@ impl Snapshot<'_> {
 
     fn edited(&self, edits: &Edits) -> Result<String, Error> {
         let labels = Vec::from_iter(edits.iter().map(|(id, label)| (id.as_str(), label.as_deref())));
-        let edited =
-            flowproof_formats::policy::relabel(self.saved(), self.under(self.saved())?.workflow(), &labels);
-        edited.map_err(|diagnostic| Error::in_text(&self.files.policy.to_string_lossy(), "", diagnostic))
+        self.parse(self.saved())?.relabel(self.under(self.saved())?.workflow(), &labels)
+    }
+
+    fn parse(&self, policy: &[u8]) -> Result<PolicySource, Error> {
+        PolicySource::parse(&self.files.policy.to_string_lossy(), policy)
     }
 
     fn under(&self, policy: &[u8]) -> Result<Process, Error> {
-        let policy = PolicySource::parse(&self.files.policy.to_string_lossy(), policy)?;
+        let policy = self.parse(policy)?;
         let policy =
             self.files.contexts.iter().try_fold(policy, |all, path| all.and(PolicySource::open(path)?))?;
         Process::new(&self.source, &Library::default(), &policy, &[])

@@ -28,7 +28,7 @@ pub(super) struct Run {
 
 pub(super) fn advance(snapshot: &Snapshot<'_>, edits: &Edits, run: &Run) -> Result<Exhibit, Error> {
     let trace = run.trace.as_ref().map(|text| Trace::parse("the run", text.as_bytes())).transpose()?;
-    let subject = if snapshot.source.format().is_process() {
+    let subject = if snapshot.source.is_process() {
         let (process, wanted) =
             (snapshot.process(edits)?, trace.as_ref().map(|it| it.semantics).or(run.semantics));
         Subject::of_process(&process, wanted.unwrap_or(Semantics::usual(&process)))?

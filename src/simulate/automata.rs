@@ -5,7 +5,7 @@ use flowproof_timed::model::{EdgeId, LocationId, Network, ProcessId};
 use flowproof_timed::{Obstacle, Simulation, Simulator, Time};
 
 use super::Fact;
-use super::machine::{Facts, Move, Offer};
+use super::offer::{Facts, Move, Offer};
 use crate::timed::Automata;
 
 /// Between the edges of one transition in a key.

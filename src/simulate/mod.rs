@@ -23,6 +23,7 @@ mod automata;
 mod clock;
 mod machine;
 mod moves;
+mod offer;
 mod process;
 mod session;
 mod trace;

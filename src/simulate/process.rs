@@ -7,8 +7,8 @@ use flowproof_net::{Id, Marking, PlaceId, Tokens, TransitionId};
 use flowproof_timed::{Time, Window};
 
 use super::clock::{Clock, duration, window};
-use super::machine::{Facts, Move, Offer};
 use super::moves::{self, Name};
+use super::offer::{Facts, Move, Offer};
 use super::{Fact, Status};
 
 pub(super) struct Game {

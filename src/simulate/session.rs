@@ -5,7 +5,8 @@ use flowproof_analysis::names::list;
 use flowproof_timed::Time;
 
 use super::clock::Clock;
-use super::machine::{Machine, Offer};
+use super::machine::Machine;
+use super::offer::Offer;
 use super::{Choice, Fact, Subject, Taken, Trace, TraceStep, View};
 use crate::Error;
 

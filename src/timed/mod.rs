@@ -15,35 +15,28 @@ mod question;
 mod verification;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use flowproof_analysis::time;
 pub use flowproof_formats::uppaal::{Model, StoredQuery};
-use flowproof_formats::{ReadError, cdl, tck, uppaal};
+use flowproof_formats::{self as formats, ReadError, cdl, tck, uppaal};
 use flowproof_model::{Diagnostic, Timing};
 pub use flowproof_timed::{
     Answer, Ending, Extremum, Obstacle, Options, Time, Trace, TraceKind, Verdict, model,
 };
 
 pub use self::question::Question;
+pub(crate) use self::question::read_queries;
 pub use self::verification::{Outcome, Verification};
-use crate::{Error, Format, Library, PolicySource, Process, Source, Target, time};
-
-/// The network in `source`. A format only has to supply one: see [`Model::new`].
-fn read(source: &Source, timing: &Timing) -> Result<Model, ReadError> {
-    match source.format() {
-        Format::Tck => tck::read(source),
-        Format::Cdl => cdl::automata(source, timing),
-        _ => uppaal::read(source),
-    }
-}
+use crate::{Error, Format, Library, PolicySource, Process, Source};
 
 /// A network of timed automata, ready for queries.
 #[derive(Clone, Debug)]
 pub struct Automata {
     name: String,
-    /// The file's text, for errors to quote.
-    text: String,
-    format: Option<Format>,
-    model: Model,
+    /// The file that the network was read from.
+    pub(crate) file: Option<Arc<formats::Source>>,
+    pub(crate) model: Model,
 }
 
 impl Automata {
@@ -54,48 +47,42 @@ impl Automata {
 
     /// Reads the model in `source`.
     pub fn read(source: &Source) -> Result<Self, Error> {
-        if source.format().is_process() && source.format() != Format::Cdl {
-            return Ok(Self::translated(&Process::new(
-                source,
-                &Library::default(),
-                &PolicySource::default(),
-                &[],
-            )?));
-        }
-        Self::timed(source, &Timing::default())
-    }
-
-    /// The automata of `process`, which was read from `source`, with the durations in its policy.
-    pub fn of_process(source: &Source, process: &Process) -> Result<Self, Error> {
-        match source.format() {
-            Format::Cdl => Self::timed(source, &process.policy().timing),
-            _ => Ok(Self::translated(process)),
+        let Some(file) = source.file() else { return Self::of_process(&Self::without_policy(source)?) };
+        match file.format() {
+            Format::Tck => Self::of_file(file, tck::read(file)),
+            Format::Uppaal | Format::Xta => Self::of_file(file, uppaal::read(file)),
+            Format::Cdl => Self::of_file(file, cdl::automata(file, &Timing::default())),
+            _ => Self::of_process(&Self::without_policy(source)?),
         }
     }
 
-    /// An automaton for each step of `process`. A choreography has a better translation, by its roles.
-    pub(crate) fn translated(process: &Process) -> Self {
+    fn without_policy(source: &Source) -> Result<Process, Error> {
+        Process::new(source, &Library::default(), &PolicySource::default(), &[])
+    }
+
+    /// The automata of `process`, with the durations in its policy: one for each role of a choreography, and else
+    /// one for each step.
+    pub fn of_process(process: &Process) -> Result<Self, Error> {
+        if let Some(file) = process.file_in(Format::Cdl) {
+            return Self::of_file(file, cdl::automata(file, &process.policy().timing));
+        }
         let translation = time::automata(process.workflow(), process.policy(), uppaal::identifier);
         let mut model = Model::new(translation.network);
         model
             .queries
             .extend(translation.queries.into_iter().map(|(query, comment)| StoredQuery::new(query, comment)));
         model.warnings.extend(translation.assumptions.into_iter().map(Diagnostic::new));
-        Self::new(process.name(), model)
+        Ok(Self::new(process.name(), model))
     }
 
-    fn timed(source: &Source, timing: &Timing) -> Result<Self, Error> {
-        let model = read(source, timing).map_err(|error| Error::in_source(source, error))?;
-        Ok(Self {
-            text: source.text().to_owned(),
-            format: Some(source.format()),
-            ..Self::new(source.name(), model)
-        })
+    fn of_file(file: &Arc<formats::Source>, model: Result<Model, ReadError>) -> Result<Self, Error> {
+        let model = model.map_err(|error| Error::in_source(file, error))?;
+        Ok(Self { file: Some(file.clone()), ..Self::new(file.name(), model) })
     }
 
     /// A model that was built in memory. Reports call it `name`.
     pub fn new(name: &str, model: Model) -> Self {
-        Self { name: name.to_owned(), text: String::new(), format: None, model }
+        Self { name: name.to_owned(), file: None, model }
     }
 
     /// The file's name as the user gave it.
@@ -112,38 +99,9 @@ impl Automata {
     pub fn located(&self, diagnostic: &Diagnostic) -> String {
         Error::in_text(&self.name, "", diagnostic.clone()).to_string()
     }
-
-    /// The same network in another format.
-    pub fn convert(&mut self, target: Target) -> Result<String, Error> {
-        let written = match (target, self.format) {
-            (Target::Uppaal, Some(format @ (Format::Uppaal | Format::Xta))) => {
-                uppaal::rewrite(&self.text, format, &self.model.queries)
-            }
-            (Target::Uppaal, _) => uppaal::write(&mut self.model),
-            (Target::Tck, _) => {
-                let name = Path::new(&self.name).file_stem().unwrap_or_default();
-                tck::write(&self.model.network, &name.to_string_lossy())
-            }
-            (Target::Svg, _) => uppaal::picture(&self.model.network),
-            (Target::Dot, _) => uppaal::draw(&self.model.network),
-            _ => Err(Diagnostic::new(
-                "timed automata can be written as .xml, .tck, .dot or .svg, not as a Petri net",
-            )),
-        };
-        written.map_err(|diagnostic| Error::in_text(&self.name, "", diagnostic))
-    }
 }
 
 /// Where the queries of the model at `model` are looked for if it holds none: `NAME.q` beside `NAME.xta`.
 pub fn queries_beside(model: &Path) -> PathBuf {
     model.with_extension("q")
-}
-
-/// `automata` in another format. UPPAAL's XML also gets the queries beside a file that holds none.
-pub fn convert(mut automata: Automata, target: Target) -> Result<String, Error> {
-    let beside = queries_beside(Path::new(automata.name()));
-    if target == Target::Uppaal && automata.model.queries.is_empty() && beside.is_file() {
-        automata.model.queries = question::read_queries(&beside)?.1;
-    }
-    automata.convert(target)
 }

@@ -31,7 +31,8 @@ impl Automata {
 
     /// The queries in the model's file. One that is wrong does not keep the others from being answered.
     pub fn stored_questions(&mut self) -> Vec<Question> {
-        questions(&self.model.queries.clone(), &mut self.model, &self.name, &self.text)
+        let text = self.file.as_ref().map_or("", |file| file.text());
+        questions(&self.model.queries.clone(), &mut self.model, &self.name, text)
     }
 
     /// The queries in the `.q` file at `path`, which must hold at least one.
@@ -46,7 +47,7 @@ impl Automata {
 }
 
 /// The text of the `.q` file at `path`, and its queries.
-pub(super) fn read_queries(path: &Path) -> Result<(String, Vec<StoredQuery>), Error> {
+pub(crate) fn read_queries(path: &Path) -> Result<(String, Vec<StoredQuery>), Error> {
     uppaal::read_queries(input::read(path)?)
         .map_err(|error| Error::in_text(&path.to_string_lossy(), "", error))
 }

@@ -12,10 +12,9 @@ mod random;
 mod runs;
 mod time;
 
-use flowproof::{Error, PolicySource, Process};
+use flowproof::{Error, PolicySource, Process, Source};
 use flowproof_analysis::{Aspect, Check};
 use flowproof_budget::Budget;
-use flowproof_formats::Source;
 
 fn open(xml: &str, policy: &str) -> Result<Process, Error> {
     let source = Source::new("model.bpel", xml.into()).unwrap();
@@ -23,5 +22,5 @@ fn open(xml: &str, policy: &str) -> Result<Process, Error> {
 }
 
 fn check(process: &Process) -> Check {
-    process.check(&Aspect::ALL, &Budget::unlimited())
+    process.check(&Aspect::ALL, &Budget::unlimited()).unwrap()
 }

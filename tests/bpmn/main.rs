@@ -11,10 +11,9 @@ mod leaks;
 mod random;
 mod sketch;
 
-use flowproof::{PolicySource, Process};
+use flowproof::{PolicySource, Process, Source};
 use flowproof_analysis::{Aspect, Check};
 use flowproof_budget::Budget;
-use flowproof_formats::Source;
 use flowproof_model::Preset;
 
 fn labelled(sketch: &str, labels: &[(String, Preset)]) -> Process {
@@ -28,5 +27,5 @@ fn process(sketch: &str) -> Process {
 }
 
 fn check(process: &Process) -> Check {
-    process.check(&Aspect::ALL, &Budget::unlimited())
+    process.check(&Aspect::ALL, &Budget::unlimited()).unwrap()
 }

@@ -66,3 +66,11 @@ fn each_faulty_variant_violates_its_property_directly_and_after_export() {
         );
     }
 }
+
+#[test]
+fn the_library_converts_as_the_command_does() {
+    let process = flowproof::Process::open(AIRLINE).unwrap();
+    let command = flowproof(["convert", AIRLINE, "--to", "xml", "-o", "-"]).stdout;
+    assert!(command.contains("<formula>"), "the queries beside it are there");
+    assert_eq!(process.convert(flowproof::Target::Uppaal).unwrap(), command);
+}

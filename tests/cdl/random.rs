@@ -179,7 +179,7 @@ fn the_export_to_uppaal_gives_the_same_answers() {
     let mut verdicts = BTreeSet::new();
     for (seed, activity) in choreographies(100) {
         let text = Writer(Some(Rng::with_seed(seed))).package(&activity);
-        let mut direct = automata(&text);
+        let direct = automata(&text);
         let xml = direct.convert(Target::Uppaal).unwrap_or_else(|error| panic!("{error}\n{text}"));
         let exported = Automata::read(&Source::new("test.xml", xml.into()).unwrap())
             .unwrap_or_else(|it| panic!("{it}\n{text}"));

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
+use flowproof::Library;
 use flowproof::model::Rule;
-use flowproof::{Library, Source};
+use flowproof_formats::Source;
 
 use crate::oracle::random::{StateSpace, seeds, show};
 use crate::oracle::{Case, cases};

@@ -102,3 +102,14 @@ fn the_page_has_plots_and_keeps_names_as_text() {
         assert!(!["<script", "<i>", "src=", "href=", "url("].iter().any(|it| page.contains(it)));
     }
 }
+
+#[test]
+fn every_command_mines_within_its_limits() {
+    let folder = Folder::with(&[("orders.tsv", include_str!("../../examples/logs/orders.tsv"))]);
+    for command in ["verify --count", "convert -o out.pnml", "simulate --random", "audit --model orders.tsv"]
+    {
+        let outcome = folder.run(&format!("{command} orders.tsv --timeout 0"));
+        let said = outcome.stdout + &outcome.stderr;
+        assert!(outcome.code == 3 && said.contains("mined: the time limit"), "{command}: {said}");
+    }
+}

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 use flowproof::model::{Duration, Interval, Verdict};
-use flowproof::{Aspect, Budget, Library, Log, PolicySource, Process};
+use flowproof::{Aspect, Budget, Log, PolicySource, Process};
 use flowproof_logs::discovery::{NodeId, Operator, Tree, discover, mine};
 use flowproof_logs::replay::{Fit, replay};
 
@@ -180,9 +180,12 @@ fn any_log_gives_a_sound_workflow_that_fits_it() {
             let (workflow, binding) = discover(log.events(), noise, &budget).unwrap();
             let fits = replay(log.events(), &workflow, &binding, &budget).unwrap();
             assert!(noise > 0.0 || fits.iter().all(|fit| *fit == Fit::Fits), "seed {seed}");
-            let source = flowproof::Source::mined("log", workflow);
-            let process = Process::new(&source, &Library::default(), &PolicySource::default(), &[]).unwrap();
-            assert_eq!(process.check(&[Aspect::Soundness], &budget).verdict(), Verdict::Pass, "seed {seed}");
+            let process = Process::of_workflow("log", workflow, &PolicySource::default(), &[]).unwrap();
+            assert_eq!(
+                process.check(&[Aspect::Soundness], &budget).unwrap().verdict(),
+                Verdict::Pass,
+                "seed {seed}"
+            );
         }
     }
 }

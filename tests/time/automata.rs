@@ -23,14 +23,13 @@ fn the_automata_agree_with_check_and_with_their_export() {
     let (mut compared, mut missed) = (0, 0);
     for seed in crate::seeds(60) {
         let (sketch, policy) = Drawing::draw(seed);
-        let source = Source::new("model.bpmn", crate::sketch::bpmn(&sketch).into_bytes()).unwrap();
         let process = crate::process(&sketch, &policy);
         let Some(span) =
             crate::check(&process).deadlines.pop().filter(|_| process.workflow().tasks.len() < 9)
         else {
             continue;
         };
-        let mut automata = Automata::of_process(&source, &process).unwrap();
+        let mut automata = Automata::of_process(&process).unwrap();
         let export =
             Source::new("export.xml", process.convert(Target::Uppaal).unwrap().into_bytes()).unwrap();
         let queries = [

@@ -192,3 +192,14 @@ fn a_timer_that_outruns_its_instances_meets_no_deadline() {
     };
     assert_eq!([code("90m"), code("30h"), code("40h")], [0, 3, 1]);
 }
+
+#[test]
+fn a_deadline_that_can_never_apply_is_an_error_of_the_library_too() {
+    let policy = "[durations]\n\"*\" = \"1h\"\n[[deadline]]\nfrom = \"b\"\nto = \"a\"\nwithin = \"1d\"\n";
+    let net = "PLACE i, p, o; MARKING i;
+        TRANSITION a CONSUME i; PRODUCE p;
+        TRANSITION b CONSUME p; PRODUCE o;";
+    let process = crate::read("model.lola", net, policy);
+    let error = process.check(&flowproof::Aspect::ALL, &flowproof::Budget::unlimited()).unwrap_err();
+    assert_eq!(error.file(), "policy.toml");
+}

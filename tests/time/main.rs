@@ -31,7 +31,12 @@ fn process(sketch: &str, policy: &str) -> Process {
 
 /// The memory limit stops a search that enumerates what it should not, on a machine of any speed.
 fn check(process: &Process) -> Check {
-    process.check(&[Aspect::Deadlines], &Budget::start(Limits { time: None, memory: Some(200 << 20) }))
+    flowproof_analysis::check(
+        process.workflow(),
+        process.policy(),
+        &[Aspect::Deadlines],
+        &Budget::start(Limits { time: None, memory: Some(200 << 20) }),
+    )
 }
 
 fn hours(span: &Span) -> (Option<i64>, Option<i64>) {

@@ -8,7 +8,7 @@ use crate::sketch::times;
 fn measure(sketch: &str, policy: &str, most_states: u64) -> String {
     let (process, progress) = (crate::process(sketch, policy), Progress::default());
     let limits = flowproof::Limits { time: None, memory: Some(300 << 20) };
-    let check = process.check(&[Aspect::Deadlines], &Budget::start(limits).reporting_to(&progress));
+    let check = process.check(&[Aspect::Deadlines], &Budget::start(limits).reporting_to(&progress)).unwrap();
     let span = check.deadlines.first().unwrap_or_else(|| panic!("{:?}", check.undecided));
     assert!(progress.states() <= most_states, "{} states", progress.states());
     [span.best, span.worst].map(|time| time.map_or("none".into(), |it| it.to_string())).join(" to ")

@@ -207,7 +207,7 @@ fn no_two_texts_overlap_in_the_layout() {
         (0..20).map(|seed| random_channels(&mut Rng::with_seed(seed))).chain([XTA.into(), TCK.into()]);
     for model in models {
         let source =
-            flowproof::Source::new("", load(&model).convert(Target::Uppaal).unwrap().into()).unwrap();
+            flowproof_formats::Source::new("", load(&model).convert(Target::Uppaal).unwrap().into()).unwrap();
         let document = source.xml().unwrap();
         for template in document.root().children_named("template") {
             let texts = template

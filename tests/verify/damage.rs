@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use fastrand::Rng;
+use flowproof::report::{Form, Report};
 use flowproof::timed::{Automata, Options};
 use flowproof::{Budget, Limits, Source, Target};
 
@@ -35,7 +36,8 @@ fn exercise(name: &str, bytes: &[u8]) -> bool {
     let verification =
         automata.verify(&questions, &Options { count: true, ..Options::default() }, &Budget::start(limits));
     assert!(
-        !flowproof::report::verify::verify_json(&automata, &questions, &verification)
+        !Report::Verification(&automata, &questions, &verification)
+            .render(Form::Json)
             .contains("flaw in flowproof")
     );
     for target in [Target::Uppaal, Target::Tck, Target::Dot] {

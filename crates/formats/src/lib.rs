@@ -48,7 +48,6 @@ pub fn read_workflow(source: &Source, library: &bpmn::Library<'_>) -> Result<Wor
         Format::Bpmn => bpmn::read(source, library),
         Format::Bpel => bpel::read(source),
         Format::Cdl => cdl::read(source),
-        Format::Log => Ok(source.mined.as_deref().cloned().expect("only `Source::mined` gives this format")),
         Format::Uppaal | Format::Xta | Format::Tck => Err(ReadError::Unsupported(
             Diagnostic::new("this is a network of timed automata, not a process")
                 .with_help("`flowproof verify` answers queries about it"),

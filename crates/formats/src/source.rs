@@ -1,6 +1,6 @@
 //! An input's text and its format.
 
-use flowproof_model::{Diagnostic, Workflow};
+use flowproof_model::Diagnostic;
 
 use crate::{ReadError, detect, text, xml};
 
@@ -20,8 +20,6 @@ pub enum Format {
     Bpel,
     /// A choreography in WS-CDL.
     Cdl,
-    /// An event log, as the workflow that was mined from it.
-    Log,
     /// Timed automata in UPPAAL's XML.
     Uppaal,
     /// Timed automata in UPPAAL's text format.
@@ -31,6 +29,9 @@ pub enum Format {
 }
 
 impl Format {
+    /// The extensions that only files of process models have.
+    pub const PROCESS_EXTENSIONS: [&str; 6] = ["pnml", "lola", "bpmn", "bpmn2", "bpel", "cdl"];
+
     /// Whether it describes a process, and not a network of timed automata.
     pub fn is_process(self) -> bool {
         !matches!(self, Self::Uppaal | Self::Xta | Self::Tck)
@@ -43,8 +44,6 @@ pub struct Source {
     name: String,
     format: Format,
     text: String,
-    /// A log has this in place of its text.
-    pub(crate) mined: Option<Box<Workflow>>,
 }
 
 impl Source {
@@ -56,17 +55,7 @@ impl Source {
         }
         detect::refuse_by_signature(&bytes)?;
         let text = text::decode(bytes)?;
-        Ok(Self { name: name.to_owned(), format: detect::format(name, &text)?, text, mined: None })
-    }
-
-    /// Stands for the log called `name`, from which `workflow` was mined.
-    pub fn mined(name: &str, workflow: Workflow) -> Self {
-        Self {
-            name: name.to_owned(),
-            format: Format::Log,
-            text: String::new(),
-            mined: Some(Box::new(workflow)),
-        }
+        Ok(Self { name: name.to_owned(), format: detect::format(name, &text)?, text })
     }
 
     /// The file's name as the user gave it.

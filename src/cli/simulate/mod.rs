@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 use fastrand::Rng;
 use flowproof::report::simulation::{remark_text, simulation_json, steps_text, view_text};
 use flowproof::simulate::{Semantics, Session, Subject, Trace};
-use flowproof::{Error, Format, Library};
+use flowproof::{Budget, Error, Format, Library};
 
 use super::log_options::LogArgs;
-use super::options::PolicyOptions;
+use super::options::{LimitOptions, PolicyOptions};
 use super::output::Sink;
+use super::processes::DEFAULT_TIME;
 use super::status::Status;
 
 #[derive(clap::Args)]
@@ -50,6 +51,8 @@ pub struct Args {
     output: Option<PathBuf>,
     #[command(flatten)]
     policy: PolicyOptions,
+    #[command(flatten)]
+    limits: LimitOptions,
     #[command(flatten)]
     log: LogArgs,
 }
@@ -136,14 +139,14 @@ fn report(args: &Args, session: &mut Session<'_>, first: usize, seed: Option<u64
 }
 
 fn subject(args: &Args, trace: Option<&Trace>) -> Result<Subject, Error> {
-    let source = args.log.open(&args.model)?;
+    let source = args.log.open(&args.model, &Budget::start(args.limits.or_time(Some(DEFAULT_TIME))))?;
     let wanted = match trace {
         Some(trace) => Some(trace.semantics),
         None if args.timed => Some(Semantics::Timed),
         None if args.untimed => Some(Semantics::Untimed),
-        None => (source.format() == Format::Cdl).then_some(Semantics::Automata),
+        None => (source.format() == Some(Format::Cdl)).then_some(Semantics::Automata),
     };
-    if wanted == Some(Semantics::Automata) || !source.format().is_process() {
+    if wanted == Some(Semantics::Automata) || !source.is_process() {
         return Ok(Subject::of_automata(args.policy.automata(&args.model, &source)?));
     }
     let process = args.policy.load()?.apply(&args.model, &source, &Library::default())?;

@@ -9,12 +9,12 @@ use super::kept::{self, KeptJson};
 use crate::assessment::{Range, Reason, Standing};
 use crate::report::finding::interference::{self, LinkJson};
 use crate::report::finding::json::{FindingJson, findings};
-use crate::report::json::{json_line, task_id};
+use crate::report::json::task_id;
 use crate::{Activity, Assessment, Process};
 
 #[derive(Serialize)]
-struct AssessJson<'a> {
-    model: &'a str,
+pub struct AssessJson<'a> {
+    pub model: &'a str,
     verdict: &'static str,
     valid: Option<String>,
     high: Vec<&'a str>,
@@ -24,15 +24,15 @@ struct AssessJson<'a> {
     forced: Vec<Forced<'a>>,
     cheapest: Option<Cheapest<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    impasse: Option<KeptJson<'a>>,
+    pub impasse: Option<KeptJson<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     assessments: Option<Vec<Levels<'a>>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     triples: Option<Vec<TripleJson<'a>>>,
-    findings: Vec<FindingJson<'a>>,
+    pub findings: Vec<FindingJson<'a>>,
     repair: Option<RepairJson<'a>>,
     assumptions: &'a [String],
-    undecided: &'a [String],
+    pub undecided: &'a [String],
 }
 
 /// One bound that the labels of other tasks put on a task.
@@ -75,8 +75,8 @@ impl Serialize for Levels<'_> {
     }
 }
 
-/// The assessment of `process` as one line of JSON, with the first `listed` valid assessments.
-pub fn assess_json(process: &Process, assessment: &Assessment, listed: usize) -> String {
+/// The assessment of `process` as JSON, with the first `listed` valid assessments.
+pub fn assess_json<'a>(process: &'a Process, assessment: &'a Assessment, listed: usize) -> AssessJson<'a> {
     let (workflow, policy) = (process.workflow(), process.policy());
     let id = |task: TaskId| task_id(workflow, task);
     let ids = |tasks: &[TaskId]| tasks.iter().copied().map(id).collect();
@@ -110,7 +110,7 @@ pub fn assess_json(process: &Process, assessment: &Assessment, listed: usize) ->
         });
         json.collect()
     });
-    json_line(&AssessJson {
+    AssessJson {
         model: process.name(),
         verdict: assessment.verdict().name(),
         valid: assessment.valid.as_ref().map(ToString::to_string),
@@ -144,5 +144,5 @@ pub fn assess_json(process: &Process, assessment: &Assessment, listed: usize) ->
             .map(|repair| RepairJson { declassify: ids(&repair.declassify), fewest: repair.fewest }),
         assumptions: &assessment.assumptions,
         undecided: &assessment.undecided,
-    })
+    }
 }

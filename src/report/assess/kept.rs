@@ -8,10 +8,10 @@ use crate::report::json::task_id;
 use crate::secrets::{Ground, Kept, wording};
 
 #[derive(Serialize)]
-pub(super) struct KeptJson<'a> {
-    task: &'a str,
+pub struct KeptJson<'a> {
+    pub task: &'a str,
     reason: &'static str,
-    message: String,
+    pub message: String,
     with: Vec<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     secret: Option<&'a str>,

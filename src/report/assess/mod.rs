@@ -4,5 +4,5 @@ mod json;
 mod kept;
 mod text;
 
-pub use json::assess_json;
+pub use json::{AssessJson, assess_json};
 pub use text::assess_text;

@@ -8,12 +8,12 @@ use serde_json::{Map, Value, json};
 use super::{case_names, deadlines, severity, timestamp, witness};
 use crate::audit::{Audit, Details, Finding, Measure};
 use crate::report::finding::data;
-use crate::report::finding::json::findings;
-use crate::report::json::{json_line, seconds};
+use crate::report::finding::json::{FindingJson, findings};
+use crate::report::json::seconds;
 
 #[derive(Serialize)]
-struct AuditJson<'a> {
-    model: &'a str,
+pub struct AuditJson<'a> {
+    pub model: &'a str,
     verdict: &'static str,
     /// A mined workflow is sound by construction, and a model is not checked.
     sound: Option<bool>,
@@ -23,19 +23,45 @@ struct AuditJson<'a> {
     variants: usize,
     fitting: Option<usize>,
     period: Option<[String; 2]>,
-    findings: Vec<Value>,
+    pub findings: Vec<AuditFinding<'a>>,
     deadlines: Vec<Value>,
     channels: Vec<Value>,
     activities: Vec<Value>,
     assumptions: &'a [String],
-    undecided: &'a [String],
+    pub undecided: &'a [String],
 }
 
-/// The result of an audit, as one line of JSON.
-pub fn audit_json(audit: &Audit<'_>) -> String {
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum AuditFinding<'a> {
+    Observed(ObservedJson<'a>),
+    Possible {
+        #[serde(flatten)]
+        finding: Box<FindingJson<'a>>,
+        observed: bool,
+    },
+}
+
+#[derive(Serialize)]
+pub struct ObservedJson<'a> {
+    pub rule: &'static str,
+    pub severity: &'static str,
+    observed: bool,
+    pub message: &'a str,
+    pub file: &'a str,
+    pub line: Option<u32>,
+    witness: Vec<Option<&'a str>>,
+    cases: Vec<&'a str>,
+    #[serde(flatten)]
+    details: Value,
+}
+
+/// The result of an audit, as JSON.
+pub fn audit_json<'a>(audit: &'a Audit<'_>) -> AuditJson<'a> {
     let (log, observed) = (audit.log.events(), &audit.observed);
     let possible = findings(&audit.process, &audit.possible).into_iter();
-    let possible = possible.map(|it| merge(json!(it), json!({"severity": "warning", "observed": false})));
+    let possible = possible
+        .map(|it| AuditFinding::Possible { finding: Box::new(it.with_severity("warning")), observed: false });
     let deadlines = deadlines(audit).map(|(deadline, result)| {
         json!({
             "from": first_id(audit, &deadline.from),
@@ -58,7 +84,7 @@ pub fn audit_json(audit: &Audit<'_>) -> String {
                 "duration": duration.map(|it| [Some(it.least), it.most].map(|end| end.map(seconds))),
             })
         });
-    json_line(&AuditJson {
+    AuditJson {
         model: audit.log.name(),
         verdict: audit.verdict().name(),
         sound: observed
@@ -78,7 +104,7 @@ pub fn audit_json(audit: &Audit<'_>) -> String {
         activities: activities.collect(),
         assumptions: &observed.assumptions,
         undecided: &observed.undecided,
-    })
+    }
 }
 
 /// The fields of both objects. Those of the second win.
@@ -99,7 +125,7 @@ fn first_id<'a>(audit: &'a Audit<'_>, elements: &[ElementId]) -> Option<&'a str>
     elements.first().map(|&element| id(audit, element))
 }
 
-fn finding(audit: &Audit<'_>, finding: &Finding) -> Value {
+fn finding<'a>(audit: &'a Audit<'_>, finding: &'a Finding) -> AuditFinding<'a> {
     let (workflow, policy) = (audit.process.workflow(), audit.process.policy());
     let ids = |elements: &[ElementId]| elements.iter().map(|&element| id(audit, element)).collect::<Vec<_>>();
     let step = |activity: ActivityId| first_id(audit, &audit.binding.elements[activity]);
@@ -135,17 +161,17 @@ fn finding(audit: &Audit<'_>, finding: &Finding) -> Value {
         }
     };
     let steps = witness(audit, finding);
-    let common = json!({
-        "rule": finding.details.rule(),
-        "severity": severity(finding),
-        "observed": true,
-        "message": finding.message,
-        "file": audit.log.name(),
-        "line": steps.last().map(|step| step.line),
-        "witness": steps.iter().map(|it| step(it.activity)).collect::<Vec<_>>(),
-        "cases": case_names(audit, finding).collect::<Vec<_>>(),
-    });
-    merge(common, details)
+    AuditFinding::Observed(ObservedJson {
+        rule: finding.details.rule(),
+        severity: severity(finding),
+        observed: true,
+        message: &finding.message,
+        file: audit.log.name(),
+        line: steps.last().map(|step| step.line),
+        witness: steps.iter().map(|it| step(it.activity)).collect(),
+        cases: case_names(audit, finding).collect(),
+        details,
+    })
 }
 
 fn tell(measure: &Measure) -> Option<Value> {

@@ -10,7 +10,7 @@ use flowproof_model::{Deadline, Duration, ElementId};
 use super::text::count;
 use crate::audit::{Audit, Finding, Measure, Punctuality};
 pub use html::audit_html;
-pub use json::audit_json;
+pub use json::{AuditFinding, AuditJson, audit_json};
 pub use text::audit_text;
 
 /// `400 cases, 2100 events, 2 errors`.

@@ -8,12 +8,11 @@ use flowproof_formats::dot::{quote, wrap};
 use flowproof_model::{Details, ElementId, ElementKind, Label};
 use flowproof_net::Id;
 
-use crate::{Aspect, Budget, Error, Process};
+use crate::{Check, Process};
 
-/// Draws how data can flow in `process`. The paths of its findings are red.
-pub fn propagation_dot(process: &Process, budget: &Budget) -> Result<String, Error> {
+/// Draws `graph`, the result of [`Process::propagation`]. The paths of the findings in `check` are red.
+pub fn propagation_dot(process: &Process, graph: &Graph, check: &Check) -> String {
     let (workflow, policy) = (process.workflow(), process.policy());
-    let graph = Graph::new(workflow, policy, budget).map_err(|limit| Error::about(process.name(), limit))?;
     let element = |node| match graph.nodes[node] {
         Node::Item(item) => workflow.diagram.items[item].element,
         Node::Message(it) | Node::Inside(it) | Node::Decision(it) | Node::Own(it) | Node::Seen(it) => it,
@@ -29,7 +28,6 @@ pub fn propagation_dot(process: &Process, budget: &Budget) -> Result<String, Err
         performers[learner.element] = learner.party;
     }
     arrows.retain(|(from, to), _| from != to);
-    let check = process.check(&[Aspect::Data], budget);
     let mut harmful = BTreeSet::new();
     for finding in &check.findings {
         if let Details::Data(breach) = &finding.details {
@@ -78,5 +76,5 @@ pub fn propagation_dot(process: &Process, budget: &Budget) -> Result<String, Err
     if !check.undecided.is_empty() {
         let _ = writeln!(out, "  label={};", quote(&check.undecided.join("\n")));
     }
-    Ok(out + "}\n")
+    out + "}\n"
 }

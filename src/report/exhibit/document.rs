@@ -4,7 +4,12 @@
 
 use std::fmt::Write as _;
 
-use flowproof_formats::xml::escape;
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use super::Exhibit;
+use crate::report::html::head;
+use crate::report::json::json_line;
 
 macro_rules! web {
     ($($path:literal),*) => {
@@ -33,41 +38,37 @@ pub fn live_page() -> String {
     document("live", LIVE, "'self'", None)
 }
 
-/// A report that needs no other file. Each of `parts` is an [`Exhibit`](super::Exhibit) as JSON.
-pub fn html_report(parts: &[String]) -> String {
-    let data =
-        format!("{{\"version\":\"{}\",\"models\":[{}]}}", env!("CARGO_PKG_VERSION"), parts.join(",\n"));
-    document("report", REPORT, "'none'", Some(&data))
+/// A report that needs no other file.
+pub fn html_report(exhibits: &[Exhibit]) -> String {
+    document("report", REPORT, "'none'", Some(exhibits))
 }
 
-fn document(entry: &str, own: &[(&str, &str)], reaches: &str, data: Option<&str>) -> String {
+#[derive(Serialize)]
+struct Data<'a> {
+    version: &'static str,
+    models: Vec<&'a Map<String, Value>>,
+}
+
+fn document(entry: &str, own: &[(&str, &str)], reaches: &str, exhibits: Option<&[Exhibit]>) -> String {
     let imports = SHARED.iter().chain(own).map(|(name, source)| format!("\"#{name}\":\"{}\"", url(source)));
     let imports = Vec::from_iter(imports).join(",\n");
     let mut scripts = String::new();
-    if data.is_none_or(|data| data.contains("\"bpmn\":\"")) {
+    if exhibits.is_none_or(|all| all.iter().any(Exhibit::has_bpmn)) {
         let _ =
             writeln!(scripts, "<!-- bpmn-js\n{VIEWER_LICENCE}-->\n<script src=\"{}\"></script>", url(VIEWER));
     }
-    if let Some(data) = data {
+    if let Some(exhibits) = exhibits {
+        let models = exhibits.iter().map(|it| &it.0).collect();
+        let data = json_line(&Data { version: env!("CARGO_PKG_VERSION"), models });
         // In JSON a `<` can only stand inside a string, and without it nothing can end the script early.
-        let data = data.replace('<', "\\u003c");
+        let data = data.trim_end().replace('<', "\\u003c");
         let _ = writeln!(scripts, "<script type=\"application/json\" id=\"data\">{data}</script>");
     }
-    let policy = format!(
-        "default-src 'none'; script-src 'unsafe-inline' data:; script-src-attr 'none'; style-src 'unsafe-inline'; \
-         img-src data:; connect-src {reaches}; base-uri 'none'; form-action 'none'"
+    let allowed = format!(
+        "script-src 'unsafe-inline' data:; script-src-attr 'none'; img-src data:; connect-src {reaches}"
     );
     format!(
-        r##"<!DOCTYPE html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="{}">
-<title>flowproof</title>
-<link rel="icon" href="data:,">
-<style>
-{STYLE}</style>
+        r##"{}<link rel="icon" href="data:,">
 <script type="importmap">{{"imports":{{{imports}}}}}</script>
 </head>
 <body>
@@ -76,7 +77,7 @@ fn document(entry: &str, own: &[(&str, &str)], reaches: &str, data: Option<&str>
 </body>
 </html>
 "##,
-        escape(&policy)
+        head("flowproof", STYLE, &allowed)
     )
 }
 

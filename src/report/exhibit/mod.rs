@@ -9,26 +9,31 @@ mod replay;
 
 use flowproof_formats::{svg, uppaal};
 use flowproof_model::Diagnostic;
+use serde::Serialize;
 use serde_json::{Map, Value, json};
 
+use super::assess::assess_json;
+use super::check::check_json;
+use super::disclosure::disclosure_json;
+use super::failure::failure_json;
 use super::verify::verify_json;
-use super::{assess_json, check_json, disclosure_json, failure_json};
 use crate::secrets::Disclosure;
 use crate::simulate::Trace;
 use crate::timed::{Automata, Question, Verification};
-use crate::{Assessment, Check, Error, Format, Process, Source};
-pub use document::{html_report, live_page};
+use crate::{Assessment, Check, Error, Format, Process};
+pub(super) use document::html_report;
+pub use document::live_page;
 
 /// Parts of what the page shows of one model.
 #[derive(Default)]
 pub struct Exhibit(Map<String, Value>);
 
 impl Exhibit {
-    /// The drawing and the names of `process`, which was read from `source`.
-    pub fn of_process(source: &Source, process: &Process) -> Self {
-        let is_drawn = source.format() == Format::Bpmn && source.text().contains("BPMNShape");
+    /// The drawing and the names of `process`.
+    pub fn of_process(process: &Process) -> Self {
+        let bpmn = process.file_in(Format::Bpmn).map(|file| file.text());
         Self::drawn(process.name(), svg::write(process.workflow(), None))
-            .with("bpmn", is_drawn.then(|| source.text()))
+            .with("bpmn", bpmn.filter(|text| text.contains("BPMNShape")))
             .with("names", names::of(process.workflow()))
             .with_labels(process)
     }
@@ -40,7 +45,7 @@ impl Exhibit {
 
     /// Why `model` could not be analysed.
     pub fn of_failure(model: &str, error: &Error) -> Self {
-        Self::default().with("model", model).with_report("failure", &failure_json(model, error))
+        Self::default().with("model", model).with_report("failure", failure_json(model, error))
     }
 
     fn drawn(name: &str, drawing: Result<String, Diagnostic>) -> Self {
@@ -58,8 +63,13 @@ impl Exhibit {
         self
     }
 
-    fn with_report(self, key: &str, report: &str) -> Self {
-        self.with(key, serde_json::from_str::<Value>(report).expect("a report is JSON"))
+    fn with_report(self, key: &str, report: impl Serialize) -> Self {
+        self.with(key, json!(report))
+    }
+
+    /// Whether it takes the viewer for BPMN to show it.
+    fn has_bpmn(&self) -> bool {
+        self.0.get("bpmn").is_some_and(Value::is_string)
     }
 
     /// Adds the levels, and the label and the cost of each task.
@@ -78,19 +88,19 @@ impl Exhibit {
         let worst =
             check.deadlines.iter().map(|span| player.play(|| Trace::of_timeline(process, &span.timeline)));
         let replays = json!({"findings": findings, "accepted": accepted, "deadlines": Vec::from_iter(worst)});
-        self.with_report("check", &check_json(process, check)).with("replays", replays)
+        self.with_report("check", check_json(process, check)).with("replays", replays)
     }
 
     /// Adds the answer of `assess`.
     #[must_use]
     pub fn with_assessment(self, process: &Process, assessment: &Assessment) -> Self {
-        self.with_report("assess", &assess_json(process, assessment, 0))
+        self.with_report("assess", assess_json(process, assessment, 0))
     }
 
     /// Adds the answer of `disclosure`.
     #[must_use]
     pub fn with_disclosure(self, process: &Process, disclosure: &Disclosure) -> Self {
-        self.with_report("disclosure", &disclosure_json(process, disclosure))
+        self.with_report("disclosure", disclosure_json(process, disclosure))
     }
 
     /// Adds the answer of `verify`, with a replay of each run.
@@ -101,11 +111,11 @@ impl Exhibit {
         questions: &[Question],
         verification: &Verification,
     ) -> Self {
-        self.with_report("verify", &verify_json(automata, questions, verification))
+        self.with_report("verify", verify_json(automata, questions, verification))
             .with("runs", replay::of_answers(automata, questions, verification))
     }
 
-    /// As JSON, which is also a part for [`html_report`].
+    /// As JSON.
     pub fn into_json(self) -> String {
         Value::Object(self.0).to_string()
     }

@@ -9,25 +9,25 @@ use crate::Process;
 
 #[derive(Serialize)]
 pub struct FindingJson<'a> {
-    rule: &'static str,
-    severity: &'static str,
-    message: &'a str,
+    pub rule: &'static str,
+    pub severity: &'static str,
+    pub message: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
-    cause: Option<&'a str>,
-    file: &'a str,
-    line: Option<u32>,
-    witness: Vec<&'a str>,
+    pub cause: Option<&'a str>,
+    pub file: &'a str,
+    pub line: Option<u32>,
+    pub witness: Vec<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     repeats_from: Option<usize>,
-    elements: Vec<&'a str>,
+    pub elements: Vec<&'a str>,
     #[serde(flatten)]
     details: Option<DetailsJson<'a>>,
 }
 
 impl FindingJson<'_> {
-    /// The same as something that fails nothing.
-    pub fn noted(self) -> Self {
-        Self { severity: "note", ..self }
+    /// The same with another severity than that of its rule.
+    pub fn with_severity(self, severity: &'static str) -> Self {
+        Self { severity, ..self }
     }
 }
 

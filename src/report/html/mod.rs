@@ -7,7 +7,26 @@ use std::fmt::Write as _;
 pub(super) use flowproof_formats::xml::escape;
 pub(super) use plot::{Series, bars, columns};
 
+const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none';";
 const STYLE: &str = include_str!("style.css");
+
+/// The start of a document, with its `head` still open. It may load and run only what `allowed` says, in directives
+/// of a content security policy.
+pub(super) fn head(title: &str, style: &str, allowed: &str) -> String {
+    format!(
+        r#"<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="{POLICY} {allowed}">
+<title>{}</title>
+<style>
+{style}</style>
+"#,
+        escape(title)
+    )
+}
 
 /// A page that is being written. All text that is given to it stays text.
 pub(super) struct Html(String);
@@ -24,18 +43,10 @@ impl From<String> for Markup {
 impl Html {
     /// Starts with the name of the input, its verdict and a summary.
     pub fn new(name: &str, verdict: &str, summary: &str) -> Self {
+        let head = head(&format!("{name}: {verdict}"), STYLE, "");
         let [name, verdict, summary] = [name, verdict, summary].map(escape);
         Self(format!(
-            r#"<!DOCTYPE html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>{name}: {verdict}</title>
-<style>
-{STYLE}</style>
-</head>
+            r#"{head}</head>
 <body>
 <h1>{name} <span class="badge {verdict}">{verdict}</span></h1>
 <p class="summary">{summary}</p>

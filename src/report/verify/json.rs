@@ -1,71 +1,75 @@
 //! The answers of `verify` for programs.
 
 use flowproof_formats::uppaal::action;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
 use super::{locations, outcome_name, reason, verdict_name};
-use crate::report::json::json_line;
 use crate::timed::model::EdgeId;
-use crate::timed::{Answer, Automata, Ending, Extremum, Question, Time, Trace, Verification};
+use crate::timed::{Answer, Automata, Ending, Extremum, Question, Time, Trace, Verdict, Verification};
 
 #[derive(Serialize)]
-struct VerifyJson<'a> {
-    model: &'a str,
+pub struct VerifyJson<'a> {
+    pub model: &'a str,
     verdict: &'static str,
     /// `null` if the count was asked for but not found.
     #[serde(skip_serializing_if = "Option::is_none")]
     discrete_states: Option<Option<u64>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    count: Option<AnswerJson<'a>>,
-    queries: Vec<AnswerJson<'a>>,
+    pub count: Option<AnswerJson<'a>>,
+    pub queries: Vec<AnswerJson<'a>>,
     warnings: Vec<String>,
     statistics: Value,
 }
 
 #[derive(Serialize)]
-struct AnswerJson<'a> {
-    query: &'a str,
+pub struct AnswerJson<'a> {
+    pub query: &'a str,
     #[serde(skip_serializing_if = "str::is_empty")]
     comment: &'a str,
-    verdict: &'static str,
+    #[serde(serialize_with = "verdict")]
+    pub verdict: &'a Verdict,
     #[serde(skip_serializing_if = "Option::is_none")]
-    reason: Option<String>,
+    pub reason: Option<String>,
     value: Value,
     #[serde(skip_serializing_if = "Value::is_null")]
     attained: Value,
-    trace: Vec<StepJson<'a>>,
+    pub trace: Vec<StepJson<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     end: Option<Value>,
 }
 
 #[derive(Serialize)]
-struct StepJson<'a> {
+pub struct StepJson<'a> {
     delay: Value,
-    time: Value,
-    edges: Vec<EdgeJson<'a>>,
+    pub time: Value,
+    pub edges: Vec<EdgeJson<'a>>,
     variables: Map<String, Value>,
     clocks: Map<String, Value>,
 }
 
 #[derive(Serialize)]
-struct EdgeJson<'a> {
-    process: &'a str,
-    source: &'a str,
-    target: &'a str,
+pub struct EdgeJson<'a> {
+    pub process: &'a str,
+    pub source: &'a str,
+    pub target: &'a str,
     #[serde(skip_serializing_if = "String::is_empty")]
     sync: String,
     #[serde(skip_serializing_if = "str::is_empty")]
     select: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
-    line: Option<u32>,
+    pub line: Option<u32>,
 }
 
-/// The answers to `questions`, as one line of JSON.
-pub fn verify_json(automata: &Automata, questions: &[Question], verification: &Verification) -> String {
+/// The answers to `questions`, as JSON.
+pub fn verify_json<'a>(
+    automata: &'a Automata,
+    questions: &'a [Question],
+    verification: &'a Verification,
+) -> VerifyJson<'a> {
     let answers = questions.iter().zip(&verification.answers);
     let failed_count = verification.count.as_ref().filter(|_| verification.discrete_states.is_none());
-    json_line(&VerifyJson {
+    VerifyJson {
         model: automata.name(),
         verdict: outcome_name(verification.outcome()),
         discrete_states: verification.count.as_ref().map(|_| verification.discrete_states),
@@ -75,10 +79,15 @@ pub fn verify_json(automata: &Automata, questions: &[Question], verification: &V
             .collect(),
         warnings: verification.warnings.iter().map(|warning| automata.located(warning)).collect(),
         statistics: json!({"visited": verification.statistics.visited, "stored": verification.statistics.stored}),
-    })
+    }
 }
 
-fn answer<'a>(automata: &'a Automata, query: &'a str, comment: &'a str, answer: &Answer) -> AnswerJson<'a> {
+fn answer<'a>(
+    automata: &'a Automata,
+    query: &'a str,
+    comment: &'a str,
+    answer: &'a Answer,
+) -> AnswerJson<'a> {
     let each = |field: fn(&Extremum) -> Value| match &answer.values[..] {
         [] => Value::Null,
         [only] => field(only),
@@ -87,7 +96,7 @@ fn answer<'a>(automata: &'a Automata, query: &'a str, comment: &'a str, answer: 
     AnswerJson {
         query,
         comment,
-        verdict: verdict_name(&answer.verdict),
+        verdict: &answer.verdict,
         reason: reason(automata, &answer.verdict),
         value: each(|extremum| match *extremum {
             Extremum::Reached(value) | Extremum::Approached(value) => value.into(),
@@ -97,6 +106,10 @@ fn answer<'a>(automata: &'a Automata, query: &'a str, comment: &'a str, answer: 
         trace: answer.trace.as_ref().map(|trace| steps(automata, trace)).unwrap_or_default(),
         end: answer.trace.as_ref().map(|trace| end(automata, trace)),
     }
+}
+
+fn verdict<S: Serializer>(verdict: &Verdict, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(verdict_name(verdict))
 }
 
 /// A last delay is a step without edges.

@@ -3,7 +3,7 @@
 mod json;
 mod text;
 
-pub use self::json::verify_json;
+pub use self::json::{AnswerJson, VerifyJson, verify_json};
 pub use self::text::verify_text;
 use crate::timed::model::{EdgeId, LocationId, ProcessId};
 use crate::timed::{Automata, Obstacle, Outcome, Verdict};

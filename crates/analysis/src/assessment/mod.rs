@@ -1,6 +1,7 @@
 //! Confidentiality assessment (Lehmann and Lohmann): complete a partial labelling in every way that is secure.
 
 mod cheapest;
+mod choices;
 mod cut;
 mod diagram;
 mod order;
@@ -11,6 +12,7 @@ use flowproof_model::{Finding, Lattice, Level, Link, Policy, TaskId, Triple, Ver
 use flowproof_net::IdVec;
 
 pub use cheapest::Plan;
+pub use choices::{Choices, choices};
 pub use diagram::{Decision, Diagram, Target};
 pub use num_bigint::BigUint;
 pub use repair::Repair;
