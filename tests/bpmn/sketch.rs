@@ -1,9 +1,9 @@
 //! A shorthand for BPMN files: `start > A > xor > B > end  xor > C > end`.
 //!
 //! A word is a node's id, with options after colons, and its first letters give its kind. A capital begins a
-//! task. Arrows are `>`, `?>` (conditional), `/>` (default) and `~>` (message). Braces hold the inside of a
+//! task. Arrows are `>`, `?>` or `?CONDITION>` (conditional), `/>` (default) and `~>` (message). Braces hold the inside of a
 //! subprocess or pool, and `of_pool1` is that pool as a whole.
-//! An option is an event definition (`timer`, `signal=go`), `keep` for a non-interrupting
+//! An option is an event definition (`timer`, `cycle=R3/PT1H`, `signal=go`), `keep` for a non-interrupting
 //! event, `loop`, `each` or `each=3` for multi-instance, `undo=HANDLER`, `lane=NAME`, or else an attribute.
 
 use std::fmt::Write as _;
@@ -46,7 +46,7 @@ pub fn bpmn(sketch: &str) -> String {
         match word {
             "{" => open.push(last),
             "}" => last = open.pop().expect("a brace is open"),
-            ">" | "?>" | "/>" | "~>" => arrow = Some(word),
+            _ if word.ends_with('>') => arrow = Some(word),
             _ => {
                 let (parent, mut parts) = (open.last().copied(), word.split(':'));
                 let id = parts.next().unwrap();
@@ -61,7 +61,10 @@ pub fn bpmn(sketch: &str) -> String {
                     Some("~>") => writeln!(messages, "<messageFlow {ends}/>").unwrap(),
                     Some(arrow) => {
                         let condition =
-                            if arrow == "?>" { "<conditionExpression>x</conditionExpression>" } else { "" };
+                            arrow[..arrow.len() - 1].strip_prefix('?').map_or(String::new(), |text| {
+                                let text = if text.is_empty() { "x" } else { text };
+                                format!("<conditionExpression>{text}</conditionExpression>")
+                            });
                         writeln!(
                             nodes[parent.unwrap()].content,
                             "<sequenceFlow {ends}>{condition}</sequenceFlow>"
@@ -100,6 +103,7 @@ fn add_option(nodes: &mut [Node], at: usize, option: &str) {
             key == "sequence"
         ),
         "timer" => write!(content, "<timerEventDefinition><timeDuration>P1D</timeDuration></timerEventDefinition>"),
+        "cycle" => write!(content, "<timerEventDefinition><timeCycle>{value}</timeCycle></timerEventDefinition>"),
         "link" => write!(content, "<linkEventDefinition name='{value}'/>"),
         "message" | "signal" | "error" | "escalation" | "terminate" | "cancel" | "compensate" | "conditional" => {
             write!(content, "<{key}EventDefinition {key}Ref='{value}'/>")

@@ -33,10 +33,16 @@ fn index(t: TransitionId) -> usize {
     flowproof::net::Id::index(t)
 }
 
+/// Whether `t` completes the secret task or, if `started`, hands it a token.
+pub fn occurs(workflow: &Workflow, secret: &Secret, started: bool, t: TransitionId) -> bool {
+    let given = workflow.net.outputs(t).iter().map(|arc| workflow.places[arc.place].element);
+    given.filter(|_| started).chain(workflow.transitions[t].element).any(|it| secret.elements.contains(&it))
+}
+
 impl World {
-    pub fn plain(workflow: &Workflow, secret: &Secret) -> Option<Self> {
+    pub fn plain(workflow: &Workflow, secret: &Secret, started: bool) -> Option<Self> {
         let origins = workflow.transitions.ids().map(|t| (Some(t), Some(t))).collect();
-        Self::new(workflow, workflow, secret, origins, Vec::new())
+        Self::new(workflow, workflow, (secret, started), origins, Vec::new())
     }
 
     fn contended(
@@ -52,14 +58,14 @@ impl World {
                 .map(move |it| (it.case == case && !it.only_returns).then_some(it.transition))
         };
         let origins = in_case(observed).zip(in_case(Case::High)).collect();
-        Self::new(workflow, &unfolding.workflow, secret, origins, unfolding.resources.clone())
+        Self::new(workflow, &unfolding.workflow, (secret, false), origins, unfolding.resources.clone())
     }
 
     /// `origins` has for each transition its original if the observer's case has it, and if the secret's has.
     fn new(
         source: &Workflow,
         workflow: &Workflow,
-        secret: &Secret,
+        (secret, started): (&Secret, bool),
         origins: Vec<(Option<TransitionId>, Option<TransitionId>)>,
         resources: Vec<PlaceId>,
     ) -> Option<Self> {
@@ -78,7 +84,8 @@ impl World {
         let finished: Vec<_> = (0..stops.len())
             .map(|at| space.edges[at].is_empty() || !stops[at] && is_final(&space.markings[at]))
             .collect();
-        let is_secret: Vec<_> = origins.iter().map(|it| among(it.1, &secret.elements).is_some()).collect();
+        let is_secret: Vec<_> =
+            origins.iter().map(|it| it.1.is_some_and(|t| occurs(source, secret, started, t))).collect();
         let mut futures: Vec<_> = finished.iter().map(|&it| [it, false]).collect();
         loop {
             let before = futures.clone();
@@ -213,9 +220,9 @@ pub fn conclusions(
     secret: &Secret,
     channel: Channel,
 ) -> Option<BTreeSet<Conclusion>> {
-    let plain = World::plain(workflow, secret)?;
+    let plain = World::plain(workflow, secret, false)?;
     let reveals = match channel {
-        Channel::Choice => plain.reveals(None),
+        Channel::Choice => &plain.reveals(None) | &World::plain(workflow, secret, true)?.reveals(None),
         _ if plain.possible(&plain.start(), None).len() == 1 => BTreeSet::new(),
         _ => {
             let one = World::contended(

@@ -5,16 +5,16 @@ use serde_json::{Value, json};
 use crate::common::{Folder, Outcome, flowproof};
 use crate::sketch::{bpmn, times};
 
-fn run(sketch: &str, policy: &str, line: &str) -> Outcome {
+pub fn run(sketch: &str, policy: &str, line: &str) -> Outcome {
     Folder::with(&[("m.bpmn", &bpmn(sketch)), ("m.flowproof.toml", policy)]).run(line)
 }
 
-fn secret(from: &str) -> String {
+pub fn secret(from: &str) -> String {
     format!("[[secret]]\ntask = 'H'\nfrom = {:?}\n", Vec::from_iter(from.split_whitespace()))
 }
 
 /// The exit status, and each finding as `channel conclusion step`.
-fn leaks(sketch: &str, policy: &str) -> (i32, String) {
+pub fn leaks(sketch: &str, policy: &str) -> (i32, String) {
     let outcome = run(sketch, policy, "check m.bpmn --only secrets --format json");
     let brief = |it: &Value| match it["rule"].as_str().unwrap() {
         "secret" => ["channel", "conclusion", "step"].map(|key| it[key].as_str().unwrap_or("end")).join(" "),

@@ -10,6 +10,7 @@ mod sketch;
 
 mod brute;
 mod commands;
+mod cover;
 mod drawing;
 mod order;
 mod plans;

@@ -39,8 +39,9 @@ fn compare(workflow: &Workflow, policy: &Policy, channel: Channel, tally: &mut [
     let Some(expected) = brute::conclusions(workflow, policy, secret, channel) else { return };
     let check = check(workflow, policy);
     let context = format!("{context}\n{secret:?}\n{:?}\n{check:?}", policy.resources);
-    let is_beyond =
-        |reason: &String| reason.contains("no case ever ends") || reason.contains("without limit");
+    let is_beyond = |reason: &String| {
+        ["no case ever ends", "without limit", "sees nothing"].iter().any(|it| reason.contains(it))
+    };
     assert!(check.undecided.iter().all(is_beyond), "{context}");
     if check.undecided.iter().any(|it| it.contains("without limit")) {
         return;
@@ -59,7 +60,8 @@ fn compare(workflow: &Workflow, policy: &Policy, channel: Channel, tally: &mut [
         {
             assert!(workflow.net.replay(run).is_ok(), "{context}");
             let steps = || run.iter().filter_map(|&t| workflow.transitions[t].element);
-            assert_eq!(steps().any(|it| secret.elements.contains(&it)), has_secret, "{context}");
+            let occurs = |&t| brute::occurs(workflow, secret, inference.started, t);
+            assert_eq!(run.iter().any(occurs), has_secret, "{context}");
             assert!(
                 Vec::from_iter(steps().filter(|it| secret.observer.steps.contains(it))).starts_with(shown),
                 "{context}"
@@ -136,9 +138,9 @@ fn noninterference_leaves_no_choice_leak() {
         let level = |t| if is_low(t) { policy.lattice.bottom() } else { policy.lattice.top() };
         policy.labels = net.transitions().map(|t| Some(Label::Level(level(t)))).collect();
         let check = flowproof_analysis::check(&workflow, &policy, &Aspect::ALL, &Budget::unlimited());
-        if check.sound == Some(true) && check.secure == Some(true) {
+        if check.sound == Some(true) && check.secure == Some(true) && !secret.observer.steps.is_empty() {
             assert_eq!(check.secrets_kept, Some(true), "{secret:?}{}", show(net));
-            optional += usize::from(check.findings.is_empty() && !secret.observer.steps.is_empty());
+            optional += usize::from(check.findings.is_empty());
         }
     }
     assert!(optional > 5, "{optional}");

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use flowproof::model::*;
 use flowproof_analysis::time::{Moment, Phase, TimedNet};
 
-use crate::brute::{Seen, World};
+use crate::brute::{Seen, World, occurs};
 use crate::drawing::Drawing;
 use crate::nets::random::seeds;
 use crate::order::{check, random_secret, with_secret};
@@ -16,7 +16,7 @@ use crate::{conclusions, inferences, process};
 type Trace = (Vec<(Seen, i64)>, bool);
 
 /// All durations are even, so that whole seconds also fall between any two bounds.
-fn traces(workflow: &Workflow, policy: &Policy) -> Option<BTreeSet<Trace>> {
+fn traces(workflow: &Workflow, policy: &Policy, started: bool) -> Option<BTreeSet<Trace>> {
     let (net, secret) = (TimedNet::new(workflow, policy), &policy.secrets[0]);
     let (mut traces, mut known) = (BTreeSet::new(), BTreeSet::new());
     let mut pending = vec![(Moment::initial(&net), Vec::new(), false)];
@@ -46,7 +46,8 @@ fn traces(workflow: &Workflow, policy: &Policy) -> Option<BTreeSet<Trace>> {
                 let sighting =
                     element.filter(|it| secret.observer.steps.contains(it)).map(|it| (Seen::Step(it), now));
                 let seen = seen.iter().copied().chain(sighting).collect();
-                pending.push((next, seen, flag || element.is_some_and(|it| secret.elements.contains(&it))));
+                let occurs = step.phase == Phase::Fire && occurs(workflow, secret, started, step.transition);
+                pending.push((next, seen, flag || occurs));
             }
         }
         let mut later = moment;
@@ -103,25 +104,28 @@ fn timing_is_as_defined() {
                     .extend((seed % 4 == 0).then(|| Repeats { elements: vec![element], most: 2 }));
             }
         }
-        let Some((world, traces)) = World::plain(workflow, &secret).zip(traces(workflow, &policy)) else {
-            continue;
-        };
-        let varies = [true, false].iter().all(|flag| traces.iter().any(|it| it.1 == *flag));
-        let gaps = if varies { gaps(&world, &traces) } else { Gaps::new() };
+        let gaps = [false, true].map(|started| {
+            let (world, traces) =
+                (World::plain(workflow, &secret, started)?, traces(workflow, &policy, started)?);
+            let varies = [true, false].iter().all(|flag| traces.iter().any(|it| it.1 == *flag));
+            Some(if varies { gaps(&world, &traces) } else { Gaps::new() })
+        });
+        let [Some(completed), Some(started)] = gaps else { continue };
+        let gaps = [completed, started];
         let tells =
             |times: &[BTreeSet<i64>; 2], it: Conclusion| &times[it as usize] - &times[it.opposite() as usize];
         let expected = Conclusion::BOTH
             .into_iter()
-            .filter(|&it| gaps.values().any(|times| !tells(times, it).is_empty()));
+            .filter(|&it| gaps.iter().flat_map(Gaps::values).any(|times| !tells(times, it).is_empty()));
         let (expected, check) = (BTreeSet::from_iter(expected), check(workflow, &policy));
         let context = format!("{sketch}\n{secret:?}\n{:?}\n{check:?}", policy.timing);
-        assert!(check.undecided.is_empty(), "{context}");
+        assert!(check.undecided.iter().all(|it| it.contains("sees nothing")), "{context}");
         assert_eq!(conclusions(&check, Channel::Timing), expected, "{context}");
         tally[expected.len()] += 1;
-        for (_, Inference { seen, conclusion, grounds, .. }) in inferences(&check) {
+        for (_, Inference { seen, conclusion, started, grounds, .. }) in inferences(&check) {
             let Grounds::Time(Gap { from, to, interval, open, remedy }) = grounds else { continue };
             let observation = seen.iter().map(|it| it.step().map_or(Seen::End, Seen::Step)).collect();
-            let telling = tells(&gaps[&(observation, *from, *to)], *conclusion);
+            let telling = tells(&gaps[usize::from(*started)][&(observation, *from, *to)], *conclusion);
             let [least, most] = [interval.least, interval.most.unwrap()].map(|it| it.millis() / 1000);
             let mut claimed = least + i64::from(open.0)..=most - i64::from(open.1);
             assert!(!claimed.is_empty() && claimed.all(|time| telling.contains(&time)), "{context}");

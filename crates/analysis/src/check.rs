@@ -58,6 +58,8 @@ pub struct Check {
     pub refusal: Option<Diagnostic>,
     /// Whether no secret gets out but in accepted ways; `None` if that was not asked or not decided.
     pub secrets_kept: Option<bool>,
+    /// Whether the policy asks nothing of the kinds that were selected. Such a check passes, and proves nothing.
+    pub is_vacuous: bool,
     /// What is wrong.
     pub findings: Vec<Finding>,
     /// The disclosures that the policy tolerates.
@@ -125,10 +127,6 @@ pub fn check(workflow: &Workflow, policy: &Policy, aspects: &[Aspect], budget: &
             None => deadlines::check(workflow, policy, budget, &mut check),
         }
     }
-    if !asked {
-        check
-            .assumptions
-            .push("The policy asks nothing of the kinds that were selected, so nothing was checked.".into());
-    }
+    check.is_vacuous = !asked;
     check
 }

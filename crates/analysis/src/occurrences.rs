@@ -91,6 +91,26 @@ impl<'a> Occurrences<'a> {
         inside
     }
 
+    /// The transitions that may fire once more with each round or instance of `element`, and perhaps others.
+    pub(crate) fn repeated(&self, element: ElementId) -> HashSet<TransitionId> {
+        let (workflow, net) = (self.workflow, &self.workflow.net);
+        let leaves = |t: TransitionId| {
+            let transition = &workflow.transitions[t];
+            transition.tempo == Tempo::Leaves(element)
+                || transition.element.is_some_and(|it| workflow.diagram.attachments.contains(&(it, element)))
+                    && !net.resets(t).is_empty()
+        };
+        let mut pending = self.all(element);
+        pending.retain(|&t| !leaves(t));
+        let mut found = HashSet::from_iter(pending.iter().copied());
+        while let Some(t) = pending.pop() {
+            let given = net.outputs(t).iter().filter(|arc| net.can_increase(t, arc.place));
+            let next = given.flat_map(|arc| net.consumers(arc.place)).copied();
+            pending.extend(next.filter(|&next| !leaves(next) && found.insert(next)));
+        }
+        found
+    }
+
     /// All its transitions, sorted.
     pub fn all(&self, element: ElementId) -> Vec<TransitionId> {
         let mut all = [&self.showing[element], &self.ends(element)].concat();

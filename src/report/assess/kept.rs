@@ -50,7 +50,7 @@ pub(super) fn sentence(workflow: &Workflow, kept: &Kept) -> String {
             "it is a secret".into()
         }
         Ground::Infers { secret, channel, conclusion } => {
-            let fact = wording::fact(workflow, secret, conclusion);
+            let fact = wording::fact(workflow, secret, conclusion, false);
             format!("{together}it would tell the provider that {fact}, by {}", channel.name())
         }
         Ground::Reads(read) => format!("the provider would learn {}", item(read)),

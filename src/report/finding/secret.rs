@@ -18,6 +18,8 @@ pub struct InferenceJson<'a> {
     observer: Vec<&'a str>,
     channel: &'static str,
     conclusion: &'static str,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    started: bool,
     /// `null` stands for the end of the case, here and in `seen` and `also`.
     step: Option<&'a str>,
     seen: Vec<Option<&'a str>>,
@@ -82,6 +84,7 @@ pub fn json<'a>(workflow: &'a Workflow, inference: &'a Inference) -> InferenceJs
         observer: inference.observer.iter().copied().map(id).collect(),
         channel: inference.channel.name(),
         conclusion: inference.conclusion.name(),
+        started: inference.started,
         step: inference.step().map(id),
         seen: inference.seen.iter().map(step).collect(),
         also: inference.also.iter().map(step).collect(),

@@ -87,7 +87,7 @@ fn choice_at(workflow: &Workflow, place: PlaceId) -> Option<(ElementId, Vec<Tran
 }
 
 /// The items by name, however an expression spells it: "Credit score", `creditScore` or `credit_score`.
-struct Names<'a> {
+pub(crate) struct Names<'a> {
     workflow: &'a Workflow,
     items: HashMap<String, Vec<ItemId>>,
     longest: usize,
@@ -96,7 +96,7 @@ struct Names<'a> {
 }
 
 impl<'a> Names<'a> {
-    fn new(workflow: &'a Workflow) -> Self {
+    pub fn new(workflow: &'a Workflow) -> Self {
         let mut items = HashMap::<String, Vec<ItemId>>::new();
         for item in workflow.diagram.items.ids() {
             let element = workflow.item_element(item);
@@ -118,7 +118,7 @@ impl<'a> Names<'a> {
     }
 
     /// The items that a condition of `step` names. Of namesakes, those of its own pool hide the others.
-    fn mentioned(&self, condition: &str, step: ElementId) -> Vec<ItemId> {
+    pub fn mentioned(&self, condition: &str, step: ElementId) -> Vec<ItemId> {
         let is_at_hand = |&item: &ItemId| {
             self.workflow.diagram.items[item].persistent
                 || self.pools.get(&step).is_some_and(|&pool| self.used_in.contains(&(item, pool)))

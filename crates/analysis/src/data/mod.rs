@@ -22,6 +22,7 @@ use flowproof_net::GaveUp;
 
 use crate::Check;
 use crate::names::{distinct, mention, mention_all};
+pub(crate) use decisions::Names;
 pub use graph::{Edge, Graph, Learner, Node, NodeId};
 use leaks::Leaks;
 pub use propagation::{Propagation, Source, Trail};

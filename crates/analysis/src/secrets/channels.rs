@@ -3,31 +3,33 @@
 use std::cell::RefCell;
 
 use flowproof_budget::Budget;
-use flowproof_model::{Case, Channel, Conclusion, ElementId, Policy, Workflow};
+use flowproof_model::{Channel, Conclusion, ElementId, Policy, Workflow};
 use hashbrown::HashMap;
 
 use super::imprints::Imprints;
 use super::knowledge::Possible;
 use super::order::Setting;
-use super::stage::Stage;
-use super::{Disclosed, Obstacle, Question, data, timing};
+use super::sight::{Sight, starts};
+use super::view::{Reading, View};
+use super::{Disclosed, Obstacle, Question, counts, data, ties, timing};
 use crate::data::Propagation;
-use crate::isolation::Unfolding;
-use crate::time::{TimedNet, queueing};
+use crate::names::mention_all;
+
+/// A secret, by its elements, in one reading.
+type Subject = (Vec<ElementId>, Reading);
 
 /// What is prepared once for all secrets and observers of a workflow.
 pub struct Channels<'a> {
-    pub plain: Result<Setting, Obstacle>,
-    /// The workflow unfolded over its resources, for one case and for two.
-    pub contended: Vec<Result<Setting, Obstacle>>,
+    /// The workflow with all its runs.
+    free: View,
+    /// With those in which decisions agree that test one condition, if it has such, and those decisions.
+    tied: Option<(View, Vec<ElementId>)>,
     /// `None` if the model has no data.
     pub propagation: Option<Result<Propagation<'a>, Obstacle>>,
-    /// `None` if the policy has no durations.
-    pub timed: Option<Result<TimedNet, Obstacle>>,
     pub budget: &'a Budget,
     workflow: &'a Workflow,
     policy: &'a Policy,
-    imprints: RefCell<HashMap<Vec<ElementId>, Result<Imprints, Obstacle>>>,
+    imprints: RefCell<HashMap<Subject, Result<Imprints, Obstacle>>>,
 }
 
 /// All that the channels say to one question.
@@ -35,7 +37,7 @@ pub struct Channels<'a> {
 pub struct Answers {
     /// What is true of the secret in every case, if anything is.
     pub constant: Option<Conclusion>,
-    pub disclosed: Vec<Disclosed>,
+    pub disclosed: Vec<(Reading, Disclosed)>,
     pub open: Vec<(Channel, Obstacle)>,
 }
 
@@ -46,20 +48,15 @@ pub fn ready<T>(prepared: &Result<T, Obstacle>) -> Result<&T, Obstacle> {
 
 impl<'a> Channels<'a> {
     pub fn new(workflow: &'a Workflow, policy: &'a Policy, budget: &'a Budget) -> Self {
-        let mut contended = Vec::new();
-        if !policy.resources.is_empty() {
-            let one = (Unfolding::one_case(workflow, &policy.resources), Case::High);
-            let two = (Unfolding::two_cases(workflow, &policy.resources), Case::Low);
-            contended.extend([one, two].map(|(unfolding, case)| Setting::contended(unfolding, case, budget)));
-            contended
-                .extend(queueing(workflow, &policy.resources).map(|reason| Err(Obstacle::Other(reason))));
-        }
+        let tied = match ties::tie(workflow, budget) {
+            Ok(tied) => tied.map(|it| (View::new(&it.workflow, policy, budget), it.decisions)),
+            Err(limit) => Some((View::blocked(limit.into()), Vec::new())),
+        };
         let has_data = !workflow.diagram.accesses.is_empty();
         Self {
-            plain: Stage::new(workflow, &[], budget).map(Setting::plain),
-            contended,
+            free: View::new(workflow, policy, budget),
+            tied,
             propagation: has_data.then(|| Ok(Propagation::new(workflow, policy, budget)?)),
-            timed: policy.timing.has_durations().then(|| timing::net(workflow, policy)),
             budget,
             workflow,
             policy,
@@ -67,31 +64,58 @@ impl<'a> Channels<'a> {
         }
     }
 
+    /// The readings of the secret that is made of `elements`, the plain one first.
+    pub fn readings(&self, elements: &[ElementId]) -> Vec<Reading> {
+        let is_interruptible = !starts(self.workflow, elements).is_empty();
+        let all = [(false, false), (false, true), (true, false), (true, true)];
+        let all = all.into_iter().map(|(tied, started)| Reading { tied, started });
+        all.filter(|it| (!it.tied || self.tied.is_some()) && (!it.started || is_interruptible)).collect()
+    }
+
+    pub fn view(&self, reading: Reading) -> &View {
+        self.tied.as_ref().filter(|_| reading.tied).map_or(&self.free, |it| &it.0)
+    }
+
+    /// Whether all finished runs agree on the secret of `question`, in every reading.
+    pub fn is_constant(&self, question: &Question<'_>) -> bool {
+        self.readings(&question.secret.elements).iter().filter(|it| !it.tied).all(|reading| {
+            let question = question.read(reading.started);
+            ready(&self.free.plain).and_then(|plain| plain.is_constant(&question, self.budget)) == Ok(true)
+        })
+    }
+
     /// What the secret that is made of `elements` leaves behind in data.
     pub fn imprints(
         &self,
         propagation: &Propagation<'_>,
         elements: &[ElementId],
+        reading: Reading,
     ) -> Result<Imprints, Obstacle> {
-        let (model, plain) = ((self.workflow, self.policy), self.plain.as_ref().ok());
-        let find = || Imprints::new(model, elements, (plain, propagation), self.budget);
-        self.imprints.borrow_mut().entry(elements.to_vec()).or_insert_with(find).clone()
+        let (model, plain) = ((self.workflow, self.policy), self.view(reading).plain.as_ref().ok());
+        let find = || Imprints::new(model, (elements, reading.started), (plain, propagation), self.budget);
+        self.imprints.borrow_mut().entry((elements.to_vec(), reading)).or_insert_with(find).clone()
+    }
+
+    /// Why `sight` may tell something that no channel has found, if it may.
+    pub fn doubt(&self, sight: &Sight) -> Option<(Channel, Obstacle)> {
+        counts::doubt(self.workflow, sight, self.free.timed.is_some())
     }
 
     /// Adds what the answers rest on to `assumptions`.
     pub fn assume(&self, assumptions: &mut Vec<String>) {
-        let mut own = Vec::from_iter(self.plain.iter().filter_map(|plain| plain.stage.assumption.clone()));
-        own.extend(self.timed.iter().flatten().flat_map(|net| net.assumptions.clone()));
-        own.push(String::from(match self.timed {
+        let View { plain, timed, .. } = &self.free;
+        let mut own = Vec::from_iter(plain.iter().filter_map(|plain| plain.stage.assumption.clone()));
+        own.extend(timed.iter().flatten().flat_map(|net| net.assumptions.clone()));
+        own.push(String::from(match timed {
             None => "Time was not considered for secrets, since the policy has no [durations].",
             Some(_) => "For timing leaks, only the times between pairs of steps were compared, each at its completion.",
         }));
-        let mut conditions =
-            self.workflow.diagram.sequence_flows.iter().filter(|flow| flow.condition.is_some());
+        let diagram = &self.workflow.diagram;
+        let flows = diagram.sequence_flows.iter().chain(&diagram.guarded_branches);
+        let mut conditions = flows.filter(|flow| flow.condition.is_some());
         if conditions.next().is_some_and(|first| conditions.any(|flow| flow.source != first.source)) {
             own.push(
-                "For secrets, decisions count as independent: two with one condition may still differ."
-                    .into(),
+                "For secrets, decisions count as independent unless they test the same condition.".into(),
             );
         }
         own.retain(|assumption| !assumptions.contains(assumption));
@@ -99,42 +123,76 @@ impl<'a> Channels<'a> {
     }
 
     pub fn ask(&self, question: &Question<'_>) -> Answers {
-        let mut answers = Answers::default();
-        let by_order = |setting| ready::<Setting>(setting)?.disclosures(question, self.budget);
-        let by_choice = by_order(&self.plain).and_then(|(prior, found)| {
-            answers.constant = if let Possible::Only(always) = prior { Some(always) } else { None };
-            if prior == Possible::Neither { Err(Obstacle::NeverEnds) } else { Ok(found) }
-        });
-        answers.add(question, Channel::Choice, by_choice);
-        let is_variable = answers.constant.is_none();
-        for setting in self.contended.iter().filter(|_| is_variable) {
-            answers.add(question, Channel::Contention, by_order(setting).map(|(_, found)| found));
+        let (mut answers, mut varies) = (Answers::default(), false);
+        for reading in self.readings(&question.secret.elements) {
+            let constant = self.ask_in(reading, &question.read(reading.started), &mut answers);
+            varies |= constant.is_none() && !reading.tied;
+            answers.constant = answers.constant.or(constant).filter(|_| !varies);
         }
-        if let Some(propagation) = &self.propagation {
-            let found = ready(propagation).and_then(|it| data::disclosures(self, it, question));
-            answers.add(question, Channel::Data, found);
+        if let Some((_, decisions)) = &self.tied {
+            let names = mention_all(self.workflow, decisions);
+            for (_, disclosed) in answers.disclosed.iter_mut().filter(|it| it.0.tied) {
+                disclosed.reason += &format!(", given that {names} agree where they test the same condition");
+            }
         }
-        if let Some(net) = self.timed.as_ref().filter(|_| is_variable) {
-            let found = ready(net)
-                .and_then(|net| timing::disclosures(ready(&self.plain)?, net, question, self.budget));
-            answers.add(question, Channel::Timing, found);
+        if varies && answers.disclosed.iter().all(|it| question.excuse(&it.1).is_some()) {
+            answers.open.extend(self.doubt(question.sight));
         }
         answers
+    }
+
+    /// Gives what is true of the secret in every case, if anything is.
+    fn ask_in(&self, reading: Reading, question: &Question<'_>, answers: &mut Answers) -> Option<Conclusion> {
+        let (view, mut constant) = (self.view(reading), None);
+        let mut add = |channel, find: &mut dyn FnMut() -> _| answers.add(question, (reading, channel), find);
+        let by_order = |setting| ready::<Setting>(setting)?.disclosures(question, self.budget);
+        add(Channel::Choice, &mut || {
+            let (prior, found) = by_order(&view.plain)?;
+            constant = if let Possible::Only(always) = prior { Some(always) } else { None };
+            if prior == Possible::Neither && !reading.tied { Err(Obstacle::NeverEnds) } else { Ok(found) }
+        });
+        // A task that still waits for its resource has not started.
+        for setting in view.contended.iter().filter(|_| constant.is_none() && !reading.started) {
+            add(Channel::Contention, &mut || Ok(by_order(setting)?.1));
+        }
+        if let Some(propagation) = &self.propagation {
+            add(Channel::Data, &mut || data::disclosures(self, ready(propagation)?, question, reading));
+        }
+        if let Some(net) = view.timed.as_ref().filter(|_| constant.is_none()) {
+            add(Channel::Timing, &mut || {
+                let net = ready(net)?;
+                timing::disclosures(ready(&view.plain)?, net, question, self.budget)
+            });
+        }
+        constant
     }
 }
 
 impl Answers {
     /// Keeps one finding for each channel and conclusion, and all that is accepted.
-    fn add(&mut self, question: &Question<'_>, channel: Channel, found: Result<Vec<Disclosed>, Obstacle>) {
-        for new in found.unwrap_or_else(|obstacle| {
+    fn add(
+        &mut self,
+        question: &Question<'_>,
+        (reading, channel): (Reading, Channel),
+        find: &mut dyn FnMut() -> Result<Vec<Disclosed>, Obstacle>,
+    ) {
+        let is_open = |it: &Disclosed| question.excuse(it).is_none();
+        let findings = self.disclosed.iter().filter(|it| it.1.channel == channel && is_open(&it.1)).count();
+        let is_settled = findings == Conclusion::BOTH.len() || self.open.iter().any(|it| it.0 == channel);
+        if is_settled && reading != Reading::default() {
+            return;
+        }
+        for new in find().unwrap_or_else(|obstacle| {
             self.open.push((channel, obstacle));
             Vec::new()
         }) {
-            let is_open = |it: &Disclosed| question.excuse(it).is_none();
-            let is_twin =
-                |it: &Disclosed| (it.channel, it.conclusion) == (channel, new.conclusion) && is_open(it);
-            if !is_open(&new) || !self.disclosed.iter().any(is_twin) {
-                self.disclosed.push(new);
+            let is_twin = |(earlier, old): &(Reading, Disclosed)| {
+                let is_repeated = *earlier != reading && old.seen.last() == new.seen.last();
+                (old.channel, old.conclusion) == (channel, new.conclusion)
+                    && (is_repeated || is_open(old) && is_open(&new))
+            };
+            if !self.disclosed.iter().any(is_twin) {
+                self.disclosed.push((reading, new));
             }
         }
     }

@@ -6,6 +6,7 @@ use flowproof_model::{
 
 use super::channels::{Channels, ready};
 use super::imprints::Steered;
+use super::view::Reading;
 use super::{Disclosed, Obstacle, Question};
 use crate::data::{Learner, Propagation, Source, Trail};
 use crate::names::mention;
@@ -28,9 +29,10 @@ pub fn disclosures(
     channels: &Channels<'_>,
     propagation: &Propagation<'_>,
     question: &Question<'_>,
+    reading: Reading,
 ) -> Result<Vec<Disclosed>, Obstacle> {
     let (workflow, secret) = (question.workflow, question.secret);
-    let (imprints, mut found) = (channels.imprints(propagation, &secret.elements)?, Vec::new());
+    let (imprints, mut found) = (channels.imprints(propagation, &secret.elements, reading)?, Vec::new());
     let name = |element| mention(workflow, element);
     for &(writer, conclusion) in &imprints.writers {
         let mut spread = propagation.spread(Source::Step(writer))?;
@@ -53,7 +55,7 @@ pub fn disclosures(
             witnesses: false,
             ..Question::new(workflow, question.policy, &branch, question.sight)
         };
-        for told in ready(&channels.plain)?.disclosures(&asked, channels.budget)?.1 {
+        for told in ready(&channels.view(reading).plain)?.disclosures(&asked, channels.budget)?.1 {
             let arrival =
                 format!("steers {}, whose branch it can tell", name(trail.path[trail.path.len() - 1]));
             add(&mut found, question, along(question, trail.clone(), conclusion, told.seen, &arrival));

@@ -215,10 +215,7 @@ impl Table<'_> {
             };
             let unseen = secret(Observer::default());
             let question = Question::new(workflow, policy, &unseen, &self.nobody);
-            if ready(&self.channels.plain)
-                .and_then(|plain| plain.is_constant(&question, self.channels.budget))
-                == Ok(true)
-            {
+            if self.channels.is_constant(&question) {
                 continue;
             }
             varies = true;
@@ -231,9 +228,11 @@ impl Table<'_> {
                     *cell = Cell::Unknown;
                 }
                 open.extend(answers.open.into_iter().map(|it| it.1));
-                for found in answers.disclosed {
-                    let (fact, reason) =
-                        (wording::fact(workflow, elements[0], found.conclusion), found.reason);
+                for (reading, found) in answers.disclosed {
+                    let (fact, reason) = (
+                        wording::fact(workflow, elements[0], found.conclusion, reading.started),
+                        found.reason,
+                    );
                     let (channel, conclusion) = (found.channel, Some(found.conclusion));
                     let step = found.seen.last().and_then(|sighting| sighting.step());
                     cell.add(Insight { about: elements[0], channel, conclusion, step, fact, reason });

@@ -30,7 +30,7 @@ impl Imprints {
     /// Without `plain` only the secret's own writes are found.
     pub fn new(
         (workflow, policy): (&Workflow, &Policy),
-        elements: &[ElementId],
+        (elements, started): (&[ElementId], bool),
         (plain, propagation): (Option<&Setting>, &Propagation<'_>),
         budget: &Budget,
     ) -> Result<Self, Obstacle> {
@@ -42,7 +42,8 @@ impl Imprints {
             let sight = Sight::new(workflow, &observer);
             let secret =
                 Secret { elements: elements.to_vec(), observer, accepted: Vec::new(), position: None };
-            let (watched, sightings) = plain.watch(&Question::new(workflow, policy, &secret, &sight));
+            let (watched, sightings) =
+                plain.watch(&Question::new(workflow, policy, &secret, &sight).read(started));
             let mut knowledge = Knowledge::new(&watched, budget)?;
             let start = knowledge.start()?;
             let varies = knowledge.possible(start, false)? == Possible::Both;

@@ -4,6 +4,8 @@
 //! `knowledge` and `search` what it can conclude, and `summary` keeps that search small.
 
 mod channels;
+mod condition;
+mod counts;
 mod data;
 mod disclosure;
 mod imprints;
@@ -17,7 +19,9 @@ mod search;
 mod sight;
 mod stage;
 mod summary;
+mod ties;
 mod timing;
+mod view;
 mod watched;
 pub mod wording;
 
@@ -49,10 +53,11 @@ pub(crate) fn check(workflow: &Workflow, policy: &Policy, budget: &Budget, check
         let sight = Sight::new(workflow, &secret.observer);
         let question = Question::new(workflow, policy, secret, &sight);
         let answers = channels.ask(&question);
+        let name = wording::secret(workflow, secret.elements[0]);
         check.findings.extend(answers.constant.map(|always| constant(&question, always)));
-        for disclosed in answers.disclosed {
+        for (reading, disclosed) in answers.disclosed {
             let reason = question.excuse(&disclosed).map(|it| it.reason.clone());
-            let finding = question.finding(disclosed);
+            let finding = question.finding(disclosed, reading.started);
             leaked |= reason.is_none();
             match reason {
                 Some(reason) => check.accepted.push(Accepted { finding, reason }),
@@ -61,11 +66,11 @@ pub(crate) fn check(workflow: &Workflow, policy: &Policy, budget: &Budget, check
         }
         if sight.sightings.is_empty() {
             let who = wording::observer(workflow, &secret.observer.members(workflow));
-            check
-                .assumptions
-                .push(format!("{who} has no step in the model, and sees only the end of the case."));
+            undecided.push(format!(
+                "{who} has no step in the model and sees nothing, so nothing shows that {name} is kept from it. \
+                 Give it its tasks in [performers], or name them in `from`."
+            ));
         }
-        let name = wording::secret(workflow, secret.elements[0]);
         undecided.extend(answers.open.iter().map(|(channel, obstacle)| {
             format!("Whether {name} gets out by {} is undecided: {obstacle}.", channel.name())
         }));
@@ -83,7 +88,7 @@ fn constant(question: &Question<'_>, always: Conclusion) -> Finding {
         rule: Rule::ConstantSecret,
         message: format!(
             "There is no secret to keep: {} in {cases}, as all who know the model can tell.",
-            wording::fact(question.workflow, task, Conclusion::Proves)
+            wording::fact(question.workflow, task, Conclusion::Proves, false)
         ),
         cause: None,
         elements: vec![task],

@@ -50,7 +50,8 @@ impl Setting {
         });
         for (index, &resource) in unfolding.resources.iter().enumerate() {
             for &t in watched.net.consumers(resource) {
-                let Some(Sighting::Step(step)) = watched.parts[t].sign.map(|sign| sightings[sign]) else {
+                let origin = unfolding.origins[self.stage.originals[t]];
+                let Some(step) = sight.steps[origin.transition].filter(|_| origin.case == *observed) else {
                     continue;
                 };
                 let wait = Sighting::Wait { step, resource: index };

@@ -6,7 +6,7 @@ use flowproof_model::{
 };
 use flowproof_net::{IdVec, Run, TransitionId};
 
-use super::sight::{Sight, occurrences};
+use super::sight::{Sight, occurrences, starts};
 use super::{Obstacle, wording};
 
 pub struct Question<'a> {
@@ -45,6 +45,15 @@ impl<'a> Question<'a> {
         }
     }
 
+    /// The same question or, if `started`, the one whether the secret is started at all.
+    pub fn read(&self, started: bool) -> Self {
+        let mut occurs = self.occurs.clone();
+        if started {
+            starts(self.workflow, &self.secret.elements).into_iter().for_each(|t| occurs[t] = true);
+        }
+        Self { occurs, ..*self }
+    }
+
     /// A secret that the net does not show would look like one that never takes place, and pass.
     pub fn has_step(&self) -> Result<(), Obstacle> {
         if self.occurs.contains(&true) { Ok(()) } else { Err(Obstacle::NoStep) }
@@ -60,13 +69,15 @@ impl<'a> Question<'a> {
         self.acceptance(disclosed.channel, *disclosed.seen.last()?)
     }
 
-    pub fn finding(&self, disclosed: Disclosed) -> Finding {
+    pub fn finding(&self, disclosed: Disclosed, started: bool) -> Finding {
         let Disclosed { channel, conclusion, reason, seen, also, run, grounds } = disclosed;
         let (task, observer) = (self.secret.elements[0], self.secret.observer.members(self.workflow));
-        let (who, fact) =
-            (wording::observer(self.workflow, &observer), wording::fact(self.workflow, task, conclusion));
+        let (who, fact) = (
+            wording::observer(self.workflow, &observer),
+            wording::fact(self.workflow, task, conclusion, started),
+        );
         let scope = if matches!(grounds, Grounds::OtherCase { .. }) { " in another case" } else { "" };
-        let inference = Inference { task, observer, channel, conclusion, seen, also, grounds };
+        let inference = Inference { task, observer, channel, conclusion, started, seen, also, grounds };
         Finding {
             rule: Rule::Secret,
             message: format!("{who} can tell that {fact}{scope}: {reason}."),

@@ -1,7 +1,9 @@
 //! What an observer sees of each transition, and which transitions are the secret.
 
-use flowproof_model::{ElementId, ElementKind, Flow, Observer, Sighting, Tempo, Workflow};
-use flowproof_net::{IdVec, TransitionId, id_type};
+use flowproof_model::{
+    ElementId, ElementKind, Flow, Observer, Place, Role, Sighting, Tempo, Transition, Workflow,
+};
+use flowproof_net::{IdVec, PlaceId, TransitionId, id_type};
 use hashbrown::{HashMap, HashSet};
 
 use crate::occurrences::Occurrences;
@@ -20,6 +22,8 @@ pub struct Sight {
     pub sightings: IdVec<Sign, Sighting>,
     /// What it sees when a transition fires.
     pub signs: IdVec<TransitionId, Option<Sign>>,
+    /// The observer's own step that a transition is.
+    pub steps: IdVec<TransitionId, Option<ElementId>>,
     /// The decision in which a transition is one option.
     pub choices: IdVec<TransitionId, Option<Choice>>,
 }
@@ -47,13 +51,17 @@ impl Sight {
             .collect();
         let messages = messages(workflow, observer);
 
+        let own_step = |transition: &Transition| {
+            let task = transition.task.map(|task| workflow.tasks[task].element);
+            transition.element.filter(|&step| performs[step] || task.is_some_and(|task| performs[task]))
+        };
+        let steps: IdVec<_, _> = workflow.transitions.iter().map(own_step).collect();
+
         // The number tells apart what has one name: both halves of a task, and branches without a name.
         let seen = |t: TransitionId| -> Option<(Sighting, usize)> {
             let transition = &workflow.transitions[t];
-            let task = transition.task.map(|task| workflow.tasks[task].element);
             let half = usize::from(transition.tempo == Tempo::Prelude);
-            let is_own = [transition.element, task].into_iter().flatten().any(|element| performs[element]);
-            let own = transition.element.filter(|_| is_own);
+            let own = steps[t];
             if let Some(step) = own.filter(|&step| !is_gateway(workflow.elements[step].kind)) {
                 // A step that takes one of several messages knows which.
                 let incoming =
@@ -102,7 +110,7 @@ impl Sight {
                 peers(t).filter(|&u| is_option(u)).for_each(|u| choices[u] = Some(choice));
             }
         }
-        Self { sightings, signs, choices }
+        Self { sightings, signs, steps, choices }
     }
 }
 
@@ -132,4 +140,39 @@ pub fn occurrences(workflow: &Workflow, elements: &[ElementId]) -> IdVec<Transit
     taken.extend(elements.iter().chain(starts).flat_map(|&element| index.all(element)));
     taken.into_iter().for_each(|t| occurs[t] = true);
     occurs
+}
+
+/// The transitions that start a task among `elements` which something else may then interrupt.
+pub fn starts(workflow: &Workflow, elements: &[ElementId]) -> Vec<TransitionId> {
+    let (net, index, mut starts) = (&workflow.net, Occurrences::new(workflow), Vec::new());
+    for &task in elements.iter().filter(|&&it| workflow.elements[it].kind == ElementKind::Task) {
+        let (own, beginnings) = (index.all(task), index.beginnings(task));
+        let inputs = || beginnings.iter().flat_map(|&t| net.inputs(t)).map(|arc| arc.place);
+        // One that waits for a message has not started before that is there.
+        let is_awaited =
+            |&t: &TransitionId| workflow.transitions[t].tempo == Tempo::Awaited && !index.fails(t);
+        if beginnings.iter().any(is_awaited) || inputs().any(|it| workflow.places[it].role == Role::Buffer) {
+            continue;
+        }
+        let is_due = |&place: &PlaceId| {
+            let Place { element, role } = workflow.places[place];
+            element == task && matches!(role, Role::Control | Role::Counter) && net.initial()[place] == 0
+        };
+        let mut due = Vec::from_iter(inputs().filter(is_due));
+        // A task that repeats is entered by glue.
+        let is_entry =
+            |&&t: &&TransitionId| workflow.transitions[t].element.is_none() && net.inputs(t).len() == 1;
+        let entries = due.iter().flat_map(|&place| net.producers(place)).filter(is_entry);
+        let before = Vec::from_iter(entries.map(|&t| net.inputs(t)[0].place).filter(is_due));
+        due.extend(before);
+        let is_interrupted = |&place: &PlaceId| {
+            let mut taking = net.consumers(place).iter().filter(|&&t| net.can_decrease(t, place));
+            taking.any(|t| workflow.transitions[*t].element.is_some() && !own.contains(t))
+                || net.resetters(place).iter().any(|t| !own.contains(t) && net.takes(*t, place) == 0)
+        };
+        if due.iter().any(is_interrupted) {
+            starts.extend(due.iter().flat_map(|&place| net.producers(place)));
+        }
+    }
+    starts
 }

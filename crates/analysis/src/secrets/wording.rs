@@ -38,10 +38,12 @@ pub fn secret(workflow: &Workflow, element: ElementId) -> String {
     }
 }
 
-/// That the secret does or does not take place, as a clause.
-pub fn fact(workflow: &Workflow, element: ElementId, conclusion: Conclusion) -> String {
+/// That the secret does or does not take place, or is `started`, as a clause.
+pub fn fact(workflow: &Workflow, element: ElementId, conclusion: Conclusion, started: bool) -> String {
     let is_branch = workflow.elements[element].kind == ElementKind::SequenceFlow;
     let verb = match (is_branch, conclusion) {
+        (_, Conclusion::Proves) if started => "is started",
+        (_, Conclusion::RulesOut) if started => "is not started",
         (true, Conclusion::Proves) => "is taken",
         (true, Conclusion::RulesOut) => "is not taken",
         (false, Conclusion::Proves) => "takes place",

@@ -9,7 +9,7 @@ use crate::scope::{Fault, FaultKind};
 /// How deeply subprocesses and calls may nest.
 pub(super) const MAX_NESTING: usize = 100;
 /// The largest number of repetitions that is counted. A larger one is taken as any number.
-pub(super) const MAX_COUNT: u32 = 16;
+pub(super) const MAX_COUNT: u32 = 100;
 
 id_type!(pub(super) NodeId);
 id_type!(pub(super) FlowId);

@@ -15,6 +15,8 @@ pub struct Inference {
     pub channel: Channel,
     /// What it then knows.
     pub conclusion: Conclusion,
+    /// Whether that is said of the start of a task that can be interrupted, and not of its completion.
+    pub started: bool,
     /// What it has seen by then. The last sighting tells.
     pub seen: Vec<Sighting>,
     /// Other sightings that tell the same, in other runs.

@@ -14,6 +14,11 @@ id_type!(
 pub struct Diagram {
     /// The arrows along which control passes.
     pub sequence_flows: Vec<Flow>,
+    /// The branches with a condition in a format that has no arrows, each from its decision to itself.
+    pub guarded_branches: Vec<Flow>,
+    /// The loops, multi-instance activities and cyclic timers whose count is too large for the net, which lets them
+    /// repeat any number of times.
+    pub uncounted: Vec<ElementId>,
     /// The arrows along which messages pass. An end may be a party.
     pub message_flows: Vec<Flow>,
     /// Each boundary event, with the activity that it is attached to.

@@ -114,12 +114,17 @@ pub(crate) fn plan(
     for secret in &policy.secrets {
         let sight = Sight::new(workflow, &Observer::default());
         let question = Question::new(workflow, policy, secret, &sight);
-        if channels.plain.iter().any(|plain| plain.is_constant(&question, budget) == Ok(true)) {
+        if channels.is_constant(&question) {
             let name = wording::secret(workflow, secret.elements[0]);
             result
                 .assumptions
                 .push(format!("All cases agree on whether {name} takes place, so it is no secret."));
         }
+    }
+    if let Some(stays) = stays.as_ref().filter(|_| !policy.secrets.is_empty()) {
+        let outsourced = workflow.tasks.entries().filter(|(task, _)| !stays[*task]);
+        let provider = Observer { parties: Vec::new(), steps: outsourced.map(|it| it.1.element).collect() };
+        planner.oracle.open.extend(channels.doubt(&Sight::new(workflow, &provider)));
     }
     let open = &planner.oracle.open;
     let undecided = |(channel, obstacle): &(Channel, _)| {

@@ -11,6 +11,7 @@ use crate::names::distinct;
 use crate::secrets::channels::{Channels, ready};
 use crate::secrets::order::Setting;
 use crate::secrets::sight::Sight;
+use crate::secrets::view::Reading;
 use crate::secrets::{Obstacle, Question, timing};
 
 pub struct Oracle<'a> {
@@ -25,6 +26,7 @@ pub struct Oracle<'a> {
 #[derive(Clone, Copy)]
 pub struct Probe {
     secret: usize,
+    reading: Reading,
     channel: Channel,
     /// For the channel `data`: a branch that the secret steers, and what telling it comes to.
     steered: Option<(ElementId, Conclusion)>,
@@ -79,8 +81,12 @@ impl<'a> Oracle<'a> {
             );
         }
         for secret in secrets {
-            for (writer, conclusion) in self.channels.imprints(ready(propagation)?, &secret.elements)?.writers
-            {
+            let mut writers = Vec::new();
+            for reading in self.channels.readings(&secret.elements) {
+                writers
+                    .extend(self.channels.imprints(ready(propagation)?, &secret.elements, reading)?.writers);
+            }
+            for (writer, conclusion) in distinct(writers) {
                 let ground =
                     Ground::Infers { secret: secret.elements[0], channel: Channel::Data, conclusion };
                 cores.extend(learning(Source::Step(writer))?.into_iter().map(|task| (vec![task], ground)));
@@ -106,18 +112,26 @@ impl<'a> Oracle<'a> {
     pub fn probes(&self) -> Vec<Probe> {
         let secrets = &self.policy.secrets;
         let is_first = |&at: &usize| secrets[..at].iter().all(|it| it.elements != secrets[at].elements);
-        let contention = (!self.channels.contended.is_empty()).then_some(Channel::Contention);
-        let channels =
-            [Some(Channel::Choice), contention, self.channels.timed.as_ref().map(|_| Channel::Timing)];
-        let probes = |channel| {
-            (0..secrets.len()).filter(is_first).map(move |secret| Probe { secret, channel, steered: None })
-        };
-        let mut all = Vec::from_iter(channels.into_iter().flatten().flat_map(probes));
-        for (at, propagation) in (0..secrets.len()).zip(self.channels.propagation.iter().flatten().cycle()) {
+        let readings =
+            |at: usize| self.channels.readings(&secrets[at].elements).into_iter().map(move |it| (at, it));
+        let subjects = Vec::from_iter((0..secrets.len()).filter(is_first).flat_map(readings));
+        let mut all = Vec::new();
+        for channel in [Channel::Choice, Channel::Contention, Channel::Timing] {
+            let is_asked = |&&(_, reading): &&(usize, Reading)| match channel {
+                Channel::Contention => !self.channels.view(reading).contended.is_empty() && !reading.started,
+                Channel::Timing => self.channels.view(reading).timed.is_some(),
+                _ => true,
+            };
+            let probe = |&(secret, reading)| Probe { secret, reading, channel, steered: None };
+            all.extend(subjects.iter().filter(is_asked).map(probe));
+        }
+        for (&(secret, reading), propagation) in
+            subjects.iter().zip(self.channels.propagation.iter().flatten().cycle())
+        {
+            let imprints = self.channels.imprints(propagation, &secrets[secret].elements, reading);
             let steered =
-                self.channels.imprints(propagation, &secrets[at].elements).unwrap_or_default().steered;
-            let steered = steered.iter().map(|it| Some((it.branch, it.conclusion)));
-            all.extend(steered.map(|steered| Probe { secret: at, channel: Channel::Data, steered }));
+                imprints.unwrap_or_default().steered.into_iter().map(|it| Some((it.branch, it.conclusion)));
+            all.extend(steered.map(|steered| Probe { secret, reading, channel: Channel::Data, steered }));
         }
         all
     }
@@ -136,16 +150,21 @@ impl<'a> Oracle<'a> {
         let own = &policy.secrets[probe.secret].elements;
         let elements = probe.steered.map_or_else(|| own.clone(), |(branch, _)| vec![branch]);
         let secret = Secret { elements, observer, accepted: Vec::new(), position: None };
-        let question = Question::new(workflow, policy, &secret, &sight);
+        let question = Question::new(workflow, policy, &secret, &sight).read(probe.reading.started);
+        let view = channels.view(probe.reading);
         let by_order =
-            |setting| ready::<Setting>(setting)?.leak(&question, excuses_own_doing, channels.budget);
-        let conclusion = match (probe.channel, &channels.timed) {
-            (Channel::Timing, Some(net)) => ready(net)
-                .and_then(|net| timing::leak(ready(&channels.plain)?, net, &question, channels.budget)),
-            (Channel::Contention, _) => {
-                channels.contended.iter().find_map(|it| by_order(it).transpose()).transpose()
+            |setting| match ready::<Setting>(setting)?.leak(&question, excuses_own_doing, channels.budget) {
+                Err(Obstacle::NeverEnds) if probe.reading.tied => Ok(None),
+                answer => answer,
+            };
+        let conclusion = match (probe.channel, &view.timed) {
+            (Channel::Timing, Some(net)) => {
+                ready(net).and_then(|net| timing::leak(ready(&view.plain)?, net, &question, channels.budget))
             }
-            _ => by_order(&channels.plain),
+            (Channel::Contention, _) => {
+                view.contended.iter().find_map(|it| by_order(it).transpose()).transpose()
+            }
+            _ => by_order(&view.plain),
         };
         let conclusion = conclusion.map_err(|obstacle| self.open.push((probe.channel, obstacle))).ok()??;
         let conclusion = probe.steered.map_or(conclusion, |it| it.1);

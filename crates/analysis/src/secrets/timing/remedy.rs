@@ -11,9 +11,9 @@ use super::runs::Runs;
 use crate::names::distinct;
 use crate::occurrences::Occurrences;
 use crate::secrets::order::Setting;
-use crate::secrets::sight::Sight;
+use crate::secrets::sight::{Sight, starts};
 use crate::secrets::stage::{Stage, net_of};
-use crate::secrets::{Question, timing};
+use crate::secrets::{Question, ties, timing};
 use crate::time::{TimedNet, subject};
 use crate::{Aspect, Check, check};
 
@@ -64,9 +64,16 @@ impl<'a> Finder<'a> {
         let (padded, held) = hold(workflow, policy, step, after, not_before);
         let sight = Sight::new(&padded, &secret.observer);
         let question = Question::new(&padded, &held, secret, &sight);
-        let plain = Setting::plain(Stage::new(&padded, &[], self.budget).ok()?);
-        if timing::leak(&plain, &timing::net(&padded, &held).ok()?, &question, self.budget).ok()?.is_some() {
-            return None;
+        let tied = ties::tie(&padded, self.budget).ok()?;
+        let is_interruptible = !starts(&padded, &secret.elements).is_empty();
+        for model in [&padded].into_iter().chain(tied.as_ref().map(|it| &it.workflow)) {
+            let plain = Setting::plain(Stage::new(model, &[], self.budget).ok()?);
+            let net = timing::net(model, &held).ok()?;
+            for started in [false].into_iter().chain(is_interruptible.then_some(true)) {
+                if timing::leak(&plain, &net, &question.read(started), self.budget).ok()?.is_some() {
+                    return None;
+                }
+            }
         }
         let count = policy.timing.deadlines.len();
         let [before, now] =

@@ -1,6 +1,6 @@
 //! The basic and the structured activities.
 
-use flowproof_model::{ElementId, ElementKind};
+use flowproof_model::{ElementId, ElementKind, Flow};
 
 use super::{Context, Reader, Result, expression, filled, is_named_part, is_set, unsupported};
 use crate::bpel::fault::{Data, Fault, Raised, is_oracle};
@@ -124,11 +124,21 @@ impl<'d> Reader<'d> {
         let mut branches = Vec::new();
         for &holder in &holders {
             let asker = if holder.name() == "then" { xml } else { holder };
-            self.reads(element, &expression(asker, "condition").unwrap_or_default(), asker);
+            let condition = expression(asker, "condition");
+            self.reads(element, condition.as_deref().unwrap_or_default(), asker);
             let branch = match holder == xml {
                 true => self.unnamed_element(xml, "then", ElementKind::SequenceFlow),
                 false => self.element(holder, ElementKind::SequenceFlow),
             };
+            if condition.is_some() {
+                let flow = Flow {
+                    element: branch,
+                    source: element,
+                    target: branch,
+                    condition: condition.map(Into::into),
+                };
+                self.tree.diagram.guarded_branches.push(flow);
+            }
             let body = self.body(holder, element, context)?;
             self.tree.activities[body].branch = Some(branch);
             branches.push(body);
@@ -174,6 +184,7 @@ impl<'d> Reader<'d> {
             if is_flow || is_set(xml, "parallel") { LoopStyle::Parallel } else { LoopStyle::TestsFirst };
         let ends_early = xml.child("completionCondition").is_some_and(|it| it.child("branches").is_some())
             || early.is_some_and(|text| !text.trim().is_empty());
+        self.tree.diagram.uncounted.extend(count.filter(|&count| count > MAX_COUNT).map(|_| element));
         let count = count.filter(|&count| count <= MAX_COUNT);
         Ok(self.close(id, Kind::Loop(Loop { body, style, count, ends_early })))
     }

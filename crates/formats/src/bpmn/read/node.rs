@@ -46,10 +46,6 @@ fn literal(expression: &str) -> Option<i64> {
     expression.trim_matches(|c: char| c.is_whitespace() || "$#{}=".contains(c)).parse().ok()
 }
 
-fn counted(number: i64) -> Option<u32> {
-    u32::try_from(number).ok().filter(|&count| count <= MAX_COUNT)
-}
-
 impl<'d> Reader<'_, 'd> {
     /// Adds a node with what its own tag says.
     pub(super) fn node(
@@ -143,13 +139,20 @@ impl<'d> Reader<'_, 'd> {
         }
     }
 
+    /// How often `id` repeats, unless that is more than the net counts.
+    fn counted(&mut self, id: NodeId, count: i64) -> Option<u32> {
+        let counted = u32::try_from(count).ok().filter(|&count| count <= MAX_COUNT);
+        self.graph.diagram.uncounted.extend(counted.is_none().then_some(self.graph.nodes[id].element));
+        counted
+    }
+
     fn repeat(&mut self, id: NodeId, xml: xml::Node<'d>) -> Option<Repeat> {
         let open = Repeat { least: 1, most: None, concurrent: false, ends_early: false };
         if let Some(marker) = xml.child("standardLoopCharacteristics") {
             let least = u32::from(flag(marker, "testBefore") != Some(true));
             // Some modellers write 0 for a maximum that was never set.
             let maximum = filled(marker, "loopMaximum").and_then(literal).filter(|&most| most > 0);
-            let most = maximum.and_then(counted);
+            let most = maximum.and_then(|most| self.counted(id, most));
             if maximum.is_some() && most.is_none() {
                 self.assume(id, "may repeat any number of times");
             }
@@ -157,7 +160,8 @@ impl<'d> Reader<'_, 'd> {
         }
         let repeat = if let Some(marker) = xml.child("multiInstanceLoopCharacteristics") {
             let cardinality = child_text(marker, "loopCardinality");
-            let most = cardinality.as_deref().and_then(literal).filter(|&count| count > 0).and_then(counted);
+            let most = cardinality.as_deref().and_then(literal).filter(|&count| count > 0);
+            let most = most.and_then(|most| self.counted(id, most));
             let ends_early = child_text(marker, "completionCondition").is_some();
             let least = most.filter(|_| !ends_early).unwrap_or(1);
             Repeat { least, most, concurrent: flag(marker, "isSequential") != Some(true), ends_early }
@@ -299,7 +303,12 @@ impl<'d> Reader<'_, 'd> {
         let firings = match &schedule {
             Some(Schedule::Every(cycle)) => {
                 let repeats = cycle.strip_prefix('R').and_then(|rest| rest.split('/').next());
-                repeats.and_then(literal).filter(|&count| count > 0).and_then(counted)
+                let repeats = repeats.and_then(literal).filter(|&count| count > 0);
+                if self.graph.nodes[id].interrupts {
+                    Some(1)
+                } else {
+                    repeats.and_then(|count| self.counted(id, count))
+                }
             }
             Some(_) => Some(1),
             None => None,
