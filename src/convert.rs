@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use flowproof_formats::{Format, dot, lola, pnml, svg, tck, uppaal};
+use flowproof_formats::{Format, automata, dot, lola, pnml, svg, tck, uppaal};
 use flowproof_model::Diagnostic;
 
 use crate::timed::{Automata, queries_beside, read_queries};
@@ -69,8 +69,8 @@ impl Automata {
                 }
             }
             Target::Tck => tck::write(network, &name.file_stem().unwrap_or_default().to_string_lossy()),
-            Target::Svg => uppaal::picture(network),
-            Target::Dot => uppaal::draw(network),
+            Target::Svg => automata::svg(network),
+            Target::Dot => automata::dot(network),
             Target::Pnml | Target::Lola => Err(Diagnostic::new(
                 "timed automata can be written as .xml, .tck, .dot or .svg, not as a Petri net",
             )),

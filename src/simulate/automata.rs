@@ -1,6 +1,6 @@
 //! A run of timed automata, by the names in the model.
 
-use flowproof_formats::uppaal::action;
+use flowproof_formats::automata::action;
 use flowproof_timed::model::{EdgeId, LocationId, Network, ProcessId};
 use flowproof_timed::{Obstacle, Simulation, Simulator, Time};
 

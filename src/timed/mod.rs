@@ -18,8 +18,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use flowproof_analysis::time;
-pub use flowproof_formats::uppaal::{Model, StoredQuery};
-use flowproof_formats::{self as formats, ReadError, cdl, tck, uppaal};
+pub use flowproof_formats::automata::{Model, StoredQuery};
+use flowproof_formats::{self as formats, ReadError, automata, cdl, tck, uppaal};
 use flowproof_model::{Diagnostic, Timing};
 pub use flowproof_timed::{
     Answer, Ending, Extremum, Obstacle, Options, Time, Trace, TraceKind, Verdict, model,
@@ -66,7 +66,7 @@ impl Automata {
         if let Some(file) = process.file_in(Format::Cdl) {
             return Self::of_file(file, cdl::automata(file, &process.policy().timing));
         }
-        let translation = time::automata(process.workflow(), process.policy(), uppaal::identifier);
+        let translation = time::automata(process.workflow(), process.policy(), automata::identifier);
         let mut model = Model::new(translation.network);
         model
             .queries

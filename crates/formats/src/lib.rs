@@ -1,5 +1,6 @@
 //! Readers and writers: a folder per format, over one XML layer.
 
+pub mod automata;
 pub mod bpel;
 pub mod bpmn;
 pub mod cdl;

@@ -7,7 +7,7 @@ mod document;
 mod names;
 mod replay;
 
-use flowproof_formats::{svg, uppaal};
+use flowproof_formats::{automata, svg};
 use flowproof_model::Diagnostic;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
@@ -40,7 +40,7 @@ impl Exhibit {
 
     /// The drawing of `automata`.
     pub fn of_automata(automata: &Automata) -> Self {
-        Self::drawn(automata.name(), uppaal::picture(&automata.model().network))
+        Self::drawn(automata.name(), automata::svg(&automata.model().network))
     }
 
     /// Why `model` could not be analysed.

@@ -1,6 +1,6 @@
 //! The answers of `verify` for programs.
 
-use flowproof_formats::uppaal::action;
+use flowproof_formats::automata::action;
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 

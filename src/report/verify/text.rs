@@ -1,6 +1,6 @@
 //! The answers of `verify` for people.
 
-use flowproof_formats::uppaal::action;
+use flowproof_formats::automata::action;
 
 use super::{edge_text, locations, outcome_name, reason, verdict_name};
 use crate::report::text::{Page, count};

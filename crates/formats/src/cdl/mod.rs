@@ -20,7 +20,7 @@ use hashbrown::HashSet;
 use self::flow::Flow;
 use self::store::{Store, Tracked};
 use self::tree::Choreography;
-use crate::uppaal::Model;
+use crate::automata::Model;
 use crate::{ReadError, Source};
 
 type Result<T> = std::result::Result<T, ReadError>;

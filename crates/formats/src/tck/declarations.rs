@@ -1,7 +1,7 @@
 //! Splits a file into declarations: fields between colons, and attributes in braces.
 
-use crate::uppaal::flaw::{Flaw, Result};
-use crate::uppaal::syntax::ast::Name;
+use crate::automata::flaw::{Flaw, Result};
+use crate::automata::syntax::ast::Name;
 
 /// A piece of the text without the blanks around it.
 #[derive(Clone, Copy, Debug)]

@@ -2,9 +2,9 @@
 
 use flowproof_timed::model::{BinaryOp, UnaryOp};
 
-use crate::uppaal::flaw::{Flaw, Result};
-use crate::uppaal::syntax::ast::*;
-use crate::uppaal::syntax::{Parser, TokenKind};
+use crate::automata::flaw::{Flaw, Result};
+use crate::automata::syntax::ast::*;
+use crate::automata::syntax::{Parser, TokenKind};
 
 const MAX_MIDDLE: usize = 8;
 

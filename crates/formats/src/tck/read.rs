@@ -6,11 +6,11 @@ use hashbrown::HashMap;
 
 use super::declarations::{Declaration, Field, split};
 use super::program;
+use crate::automata::elaborate::{Elaborator, Names, Origin};
+use crate::automata::flaw::{Flaw, Result};
+use crate::automata::syntax::{Dialect, Parser};
+use crate::automata::{MAX_PROCESSES, Model};
 use crate::names::nearest;
-use crate::uppaal::elaborate::{Elaborator, Names, Origin};
-use crate::uppaal::flaw::{Flaw, Result};
-use crate::uppaal::syntax::{Dialect, Parser};
-use crate::uppaal::{MAX_PROCESSES, Model};
 use crate::{Locator, ReadError, Source};
 
 const KEYWORDS: [&str; 8] = ["system", "process", "event", "clock", "int", "location", "edge", "sync"];

@@ -2,9 +2,9 @@
 
 use flowproof_timed::model::*;
 
-use crate::uppaal::elaborate::scalar_places;
-use crate::uppaal::uses::Uses;
-use crate::uppaal::write::{initialisation, sign};
+use crate::automata::elaborate::scalar_places;
+use crate::automata::print::{initialisation, sign};
+use crate::automata::uses::Uses;
 
 type Text = Result<String, String>;
 

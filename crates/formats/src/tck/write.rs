@@ -7,9 +7,9 @@ use flowproof_timed::model::*;
 
 use super::events::without_channels;
 use super::terms::{Cells, Terms, number};
-use crate::uppaal::cases::split_guards;
-use crate::uppaal::identifiers::{Taken, without_signs};
-use crate::uppaal::uses::Uses;
+use crate::automata::cases::split_guards;
+use crate::automata::identifiers::{Taken, without_signs};
+use crate::automata::uses::Uses;
 use crate::{ReadError, Source};
 
 const KEYWORDS: &str =

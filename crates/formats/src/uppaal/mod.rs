@@ -1,29 +1,17 @@
-//! UPPAAL's formats, and its query language for any network of timed automata.
-//!
-//! `syntax` parses the language, `elaborate` turns the trees into a network, and `write` goes the other way.
+//! UPPAAL's files: models in XML and as text, and queries.
 
-pub(crate) mod cases;
-pub(crate) mod elaborate;
-pub(crate) mod flaw;
-pub(crate) mod identifiers;
-mod model;
-pub(crate) mod syntax;
 mod text;
-pub(crate) mod uses;
-pub(crate) mod write;
+mod write;
 mod xml;
 
 use flowproof_model::{Diagnostic, Position};
 use flowproof_timed::model::Network;
 
-use self::elaborate::{Elaborator, Names};
-pub use self::elaborate::{MAX_CLOCKS, MAX_ELEMENTS, MAX_EXPANSION, MAX_PROCESSES};
-pub use self::identifiers::identifier;
-pub use self::model::{Model, StoredQuery};
-pub use self::syntax::MAX_NESTING;
-use self::syntax::ast::Item;
 pub use self::text::read_queries;
-pub use self::write::{action, draw, picture, rewrite, write};
+pub use self::write::{rewrite, write};
+use crate::automata::Model;
+use crate::automata::elaborate::{Elaborator, Names};
+use crate::automata::syntax::ast::Item;
 use crate::{Format, ReadError, Source};
 
 /// Reads a model in UPPAAL's XML or in its text format.

@@ -2,9 +2,10 @@
 
 use flowproof_model::Diagnostic;
 
-use super::syntax::ast::Item;
-use super::syntax::{Dialect, Parser, query_spans};
-use super::{Model, StoredQuery, build};
+use super::build;
+use crate::automata::syntax::ast::Item;
+use crate::automata::syntax::{Dialect, Parser, query_spans};
+use crate::automata::{Model, StoredQuery};
 use crate::{Locator, ReadError};
 
 pub(super) fn read(text: &str) -> Result<Model, ReadError> {

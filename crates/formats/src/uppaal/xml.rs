@@ -4,10 +4,11 @@ use flowproof_model::Position;
 use flowproof_timed::model::Urgency;
 use hashbrown::HashSet;
 
-use super::flaw::{Flaw, Result};
-use super::syntax::ast::{Edge, Item, Location, Name, Template};
-use super::syntax::{Dialect, Parser};
-use super::{Model, StoredQuery, build};
+use super::build;
+use crate::automata::flaw::{Flaw, Result};
+use crate::automata::syntax::ast::{Edge, Item, Location, Name, Template};
+use crate::automata::syntax::{Dialect, Parser};
+use crate::automata::{Model, StoredQuery};
 use crate::xml::Node;
 use crate::{ReadError, Source};
 

@@ -18,9 +18,9 @@ use super::Result;
 use super::flow::{Edge, EdgeId, Flow, NodeId, Origin, ThreadId, Trigger};
 use super::store::Store;
 use super::tree::{Choreography, RoleId};
+use crate::automata::identifiers::Taken;
+use crate::automata::{Model, identifier};
 use crate::names::quoted;
-use crate::uppaal::identifiers::Taken;
-use crate::uppaal::{Model, identifier};
 
 const UNITS: [(&str, Duration); 4] = [
     ("DAY", Duration::DAY),

@@ -11,10 +11,10 @@ use hashbrown::HashMap;
 
 use super::Translator;
 use super::moves::{MAX_EDGES, View, refusal};
+use crate::automata::identifier;
+use crate::automata::identifiers::Taken;
 use crate::cdl::Result;
 use crate::cdl::flow::{EdgeId, NodeId, Origin, Trigger};
-use crate::uppaal::identifier;
-use crate::uppaal::identifiers::Taken;
 
 /// A location that is passed in no time, right after a step.
 struct Landmark {

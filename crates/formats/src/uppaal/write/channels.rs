@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use flowproof_timed::model::*;
 use hashbrown::HashMap;
 
-use crate::uppaal::uses::Uses;
+use crate::automata::uses::Uses;
 
 /// A participant that has edges.
 struct Part<'a> {

@@ -3,7 +3,7 @@
 
 use std::collections::VecDeque;
 
-use super::sheet::{Drawing, Labels};
+use crate::automata::print::sheet::{Drawing, Labels};
 
 /// The height of a line and the width of a character in UPPAAL's editor.
 pub(super) const LINE: i64 = 17;

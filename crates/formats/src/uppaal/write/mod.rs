@@ -1,27 +1,17 @@
 //! UPPAAL's XML: from an `.xta` file with its templates, and from any other network with a template for each process.
 
 mod channels;
-mod code;
-mod dot;
-mod flat;
 mod layout;
-mod print;
-mod sheet;
-mod svg;
+mod xml;
 mod xta;
 
-use std::cell::OnceCell;
-
 use flowproof_model::Diagnostic;
-use flowproof_timed::model::{Condition, EdgeId, Network};
+use flowproof_timed::model::Condition;
 
-pub(crate) use self::code::initialisation;
-use self::flat::Flat;
-pub(crate) use self::print::sign;
-use self::print::{Mention, Printer};
-use super::cases::split_guards;
-use super::syntax::{Dialect, Parser};
-use super::{Model, StoredQuery, identifier as field_name};
+use crate::automata::cases::split_guards;
+use crate::automata::print::flat::Flat;
+use crate::automata::syntax::{Dialect, Parser};
+use crate::automata::{Model, StoredQuery};
 use crate::{Format, ReadError, Source};
 
 fn refusal(feature: String) -> Diagnostic {
@@ -52,28 +42,11 @@ pub fn rewrite(text: &str, format: Format, queries: &[StoredQuery]) -> Result<St
         // The text is UTF-8 now, whatever the file said.
         let text = text.trim_start();
         let declared = text.strip_prefix("<?xml ").and_then(|rest| rest.split_once("?>"));
-        return Ok(format!("{}\n{}", sheet::PROLOG, declared.map_or(text, |(_, rest)| rest.trim_start())));
+        return Ok(format!("{}\n{}", xml::PROLOG, declared.map_or(text, |(_, rest)| rest.trim_start())));
     }
     let items = Parser::whole(text, 0, Dialect::Uppaal, Parser::items);
     let xml = xta::sheet(text, &items.map_err(|_| refusal("a syntax error".into()))?).xml(queries);
     read_back(xml.clone()).map(|_| xml)
-}
-
-/// Draws a network for Graphviz.
-pub fn draw(network: &Network) -> Result<String, Diagnostic> {
-    let mut out = String::new();
-    let _ = dot::draw(&drawable(network)?, &mut out);
-    Ok(out)
-}
-
-/// Draws a network as SVG.
-pub fn picture(network: &Network) -> Result<String, Diagnostic> {
-    crate::svg::draw(&svg::graphs(&drawable(network)?, network))
-}
-
-fn drawable(network: &Network) -> Result<sheet::Sheet, Diagnostic> {
-    let sheet = Flat::new(network).sheet();
-    sheet.map_err(|feature| Diagnostic::new(format!("this model cannot be drawn, since it has {feature}")))
 }
 
 /// What cannot be read again, such as a constant of more than 32 bits, is not written.
@@ -82,17 +55,4 @@ fn read_back(xml: String) -> Result<Model, Diagnostic> {
         let (ReadError::Invalid(diagnostic) | ReadError::Unsupported(diagnostic)) = error;
         refusal(format!("what the language cannot say ({})", diagnostic.message))
     })
-}
-
-/// How an edge synchronises, for people: `channel!`, `channel?`, an event, or nothing.
-pub fn action(network: &Network, edge: EdgeId) -> String {
-    let spell = |mention| match mention {
-        Mention::Variable(id) => network.variable(id).name.clone(),
-        Mention::Function(id) => network.functions[id.index()].name.clone(),
-        Mention::At(process, location) => {
-            let process = network.process(process);
-            format!("{}.{}", process.name, process.locations[location.index()].name)
-        }
-    };
-    Printer { network, spell: &spell, refused: &OnceCell::new() }.action(&network.edge(edge).action)
 }

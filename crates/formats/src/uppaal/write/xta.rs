@@ -5,8 +5,8 @@ use std::ops::Range;
 use flowproof_timed::model::Urgency;
 use hashbrown::HashMap;
 
-use super::sheet::{Arrow, Drawing, Labels, Node, Sheet};
-use crate::uppaal::syntax::ast::{Item, Spans, Template};
+use crate::automata::print::sheet::{Arrow, Drawing, Labels, Node, Sheet};
+use crate::automata::syntax::ast::{Item, Spans, Template};
 
 /// `items` are those of `text`, and have been elaborated without an error.
 pub(super) fn sheet(text: &str, items: &[Item]) -> Sheet {
