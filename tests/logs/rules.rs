@@ -158,3 +158,15 @@ fn only_a_completion_meets_a_deadline() {
     let retried = "1,b,30,ate_abort\n1,b,400,start\n1,b,401,complete\n";
     assert_eq!([code("1,b,30,complete\n"), code(retried), code("")], [0, 1, 3]);
 }
+
+#[test]
+fn a_log_names_a_task_as_a_policy_does() {
+    let model = crate::sketch::bpmn("start > A:name=Straße > B:name=Pru\u{308}fen > end");
+    assert!(model.contains("Straße") && model.contains('\u{308}'));
+    let model = flowproof::Source::new("model.bpmn", model.into()).unwrap();
+    let log = crate::of_traces(&[vec!["STRASSE".into(), "Pru\u{308}fen".into()]]);
+    let policy = "[costs]\nSTRASSE = 2\n\"pr\u{fc}fen\" = 3";
+    let policy = flowproof::PolicySource::parse("policy", policy.as_bytes()).unwrap();
+    let terms = flowproof::audit::Terms { model: Some(&model), ..flowproof::audit::Terms::of(&policy) };
+    assert_eq!(log.audit(terms, &flowproof::Budget::unlimited()).unwrap().observed.fitting, Some(1));
+}

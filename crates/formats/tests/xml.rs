@@ -17,7 +17,8 @@ fn names_resolve_to_the_namespace_in_scope() {
     assert_eq!(names, [("b", "urn:a"), ("c", "urn:v"), ("d", ""), ("e", "v"), ("f", "urn:a")]);
     assert_eq!(root.children().map(|node| node.name()).collect::<String>(), "bef");
     let b = root.child("b").unwrap();
-    assert_eq!((b.attribute("x"), b.attribute_in("urn:v", "x")), (Some("2"), Some("1")));
+    assert_eq!(b.attribute("x"), Some("2"));
+    assert!(b.attributes().any(|it| (it.namespace, it.name, it.value) == ("urn:v", "x", "1")));
     assert_eq!((b.parent(), root.parent()), (Some(root), None));
 }
 

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use flowproof_model::log::*;
+use flowproof_model::name::fold;
 use flowproof_model::{
     Access, AccessMode, DataItem, Element, ElementId, ElementKind, ItemId, Party, PartyId, Position, Task,
     TaskId, Workflow,
@@ -48,10 +49,6 @@ impl<T: Copy> Directory<T> {
     fn find(&self, name: &Name) -> &[T] {
         self.by_id.get(&name.text).or_else(|| self.by_label.get(&fold(&name.text))).map_or(&[], |found| found)
     }
-}
-
-fn fold(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
 }
 
 fn element(name: &Name, kind: ElementKind) -> Element {

@@ -1,10 +1,7 @@
 //! Sequences of activities, each stored once with its number of occurrences.
 
-use std::hash::BuildHasher;
-
+use flowproof_index::{Id, IdVec, Interner, id_type};
 use flowproof_model::log::{ActivityId, CaseId, EventLog};
-use flowproof_net::{IdVec, Rows, id_type};
-use hashbrown::{DefaultHashBuilder, HashTable};
 
 id_type!(
     /// One of some [`Variants`].
@@ -14,10 +11,8 @@ id_type!(
 /// A multiset of traces, in order of first occurrence.
 #[derive(Default)]
 pub(crate) struct Variants {
-    pub traces: Rows<VariantId, ActivityId>,
+    pub traces: Interner<VariantId, ActivityId>,
     pub counts: IdVec<VariantId, u64>,
-    ids: HashTable<VariantId>,
-    hasher: DefaultHashBuilder,
 }
 
 impl Variants {
@@ -34,13 +29,11 @@ impl Variants {
     }
 
     pub fn add(&mut self, trace: &[ActivityId], count: u64) -> VariantId {
-        let Self { traces, counts, ids, hasher } = self;
-        let hash = hasher.hash_one(trace);
-        let id = ids.find(hash, |&id| traces[id] == *trace).copied().unwrap_or_else(|| {
-            traces.push(trace);
-            *ids.insert_unique(hash, counts.push(0), |&id| hasher.hash_one(&traces[id])).get()
-        });
-        counts[id] += count;
+        let id = self.traces.intern(trace);
+        if id.index() == self.counts.len() {
+            self.counts.push(0);
+        }
+        self.counts[id] += count;
         id
     }
 

@@ -4,6 +4,7 @@ mod diagnostic;
 mod finding;
 mod lattice;
 pub mod log;
+pub mod name;
 mod policy;
 mod time;
 mod workflow;

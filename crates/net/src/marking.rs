@@ -64,3 +64,6 @@ impl Net {
         Ok(marking)
     }
 }
+
+/// A set of markings: an exact count, or any count, for each place.
+pub type Pattern = IdVec<PlaceId, Option<Tokens>>;

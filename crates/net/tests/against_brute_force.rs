@@ -5,8 +5,8 @@ mod random;
 use fastrand::Rng;
 use flowproof_budget::Budget;
 use flowproof_net::symbolic::{Set, Space};
-use flowproof_net::termination::{self, Evidence, Limit, Pattern, Reductions, Requirements, Symptom};
-use flowproof_net::{Allowance, Concurrency, Id, Net, Walk, bounded_places, reach, refute, slice};
+use flowproof_net::termination::{self, Evidence, Limit, Reductions, Requirements, Symptom};
+use flowproof_net::{Allowance, Concurrency, Id, Net, Pattern, Walk, bounded_places, reach, refute, slice};
 use random::{StateSpace, seeds, show};
 
 const MOST_MARKINGS: usize = 600;

@@ -3,8 +3,10 @@
 use flowproof_budget::Budget;
 use flowproof_model::{Role, Workflow};
 use flowproof_net::symbolic::{Set, Space, Step};
-use flowproof_net::termination::{Pattern, find_pump};
-use flowproof_net::{Allowance, Arcs, IdVec, Marking, Net, NetBuilder, PlaceId, Run, Tokens, TransitionId};
+use flowproof_net::termination::find_pump;
+use flowproof_net::{
+    Allowance, Arcs, IdVec, Marking, Net, NetBuilder, Pattern, PlaceId, Run, Tokens, TransitionId,
+};
 
 use super::Obstacle;
 use crate::soundness::buffers::{self, Saturating};

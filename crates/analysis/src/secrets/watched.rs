@@ -1,7 +1,6 @@
 //! A net with a secret and an observer, free of the workflow's names.
 
-use flowproof_net::termination::Pattern;
-use flowproof_net::{IdVec, Net, PlaceId, TransitionId};
+use flowproof_net::{IdVec, Net, Pattern, PlaceId, TransitionId};
 
 use super::sight::{Choice, Sign};
 use super::stage::{Stage, net_of, without};

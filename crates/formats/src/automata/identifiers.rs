@@ -1,7 +1,7 @@
 //! Names as UPPAAL can read them: no keywords, no signs, and none twice in a scope.
 
+use flowproof_model::name::Taken;
 use flowproof_timed::model::{Network, ProcessId, Storage, VariableId};
-use hashbrown::HashMap;
 
 const KEYWORDS: &str = "const select guard sync assign probability process state branchpoint init trans urgent \
     commit broadcast system true false and or xor not imply for while do if else default return typedef struct \
@@ -37,29 +37,6 @@ pub(crate) fn without_signs(name: &str) -> String {
     if spelt.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') { spelt } else { format!("_{spelt}") }
 }
 
-/// The names of one scope, each with the last number that was tried after it.
-#[derive(Debug, Default)]
-pub(crate) struct Taken(HashMap<String, usize>);
-
-impl Taken {
-    /// Takes `name`, unless it is taken already.
-    pub fn reserve(&mut self, name: String) {
-        self.0.entry(name).or_insert(1);
-    }
-
-    /// `wanted`, or that with a number, which neither this scope nor any of `outer` has yet.
-    pub fn fresh(&mut self, wanted: String, outer: &[&Self]) -> String {
-        let (mut name, mut number) = (wanted.clone(), self.0.get(&wanted).copied().unwrap_or(1));
-        while self.0.contains_key(&name) || outer.iter().any(|scope| scope.0.contains_key(&name)) {
-            number += 1;
-            name = format!("{wanted}_{number}");
-        }
-        self.0.insert(name.clone(), 1);
-        self.0.entry(wanted).and_modify(|last| *last = number);
-        name
-    }
-}
-
 /// An identifier for everything in a network but the locals of functions.
 #[derive(Debug)]
 pub(crate) struct Identifiers {
@@ -90,7 +67,8 @@ impl Identifiers {
         };
         let mut variables = vec![String::new(); homes.len()];
         // A location would hide a global of the same name from its process.
-        let hiding = Taken(local.iter().flat_map(|scope| scope.0.clone()).collect());
+        let mut hiding = Taken::default();
+        local.iter().for_each(|scope| hiding.absorb(scope));
         for id in lasting().filter(|id| homes[id.index()].is_none()) {
             variables[id.index()] = global.fresh(identifier(&network.qualified_name(id)), &[&hiding]);
         }
@@ -100,7 +78,7 @@ impl Identifiers {
                     local[home.index()].fresh(identifier(&network.variable(id).name), &[&global]);
             }
         }
-        global.0.extend(local.into_iter().flat_map(|scope| scope.0));
+        local.iter().for_each(|scope| global.absorb(scope));
         Self { processes, locations, variables, homes, taken: global }
     }
 }

@@ -1,6 +1,6 @@
 //! Faults, and the choice of a handler for one.
 
-use super::tree::ActivityId;
+use super::ids::ActivityId;
 
 /// A qualified name.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -1,17 +1,16 @@
 //! Likely causes of flaws. Structured activities cannot go wrong, so there are few: links in a circle, activities
 //! behind a `throw` or an `exit`, loops with no rounds, and join conditions that never hold.
 
+use flowproof_index::graph::Components;
 use flowproof_model::{ElementId, Hint};
 use flowproof_net::{Id, IdVec};
-use petgraph::algo::kosaraju_scc;
-use petgraph::graph::DiGraph;
 
 use super::order::{Moment, Order};
 use super::tree::{ActivityId, Kind, LoopStyle, Scope, Tree};
 use crate::names::{list, quoted};
 
 pub(super) fn of(tree: &Tree) -> Vec<Hint> {
-    let (stoppers, first_tasks) = (stoppers(tree), first_tasks(tree));
+    let (stoppers, first_tasks) = (stoppers(tree), first_in_source(tree));
     let mut hints = circles(tree, &first_tasks);
     let mut hint = |behind: ActivityId, text: String| {
         hints.extend(first_tasks[behind].map(|task| Hint { explains: vec![task], blocks: false, text }));
@@ -65,7 +64,7 @@ fn name(tree: &Tree, id: ActivityId) -> String {
 }
 
 /// For each activity, the first task in it in the order of the source.
-fn first_tasks(tree: &Tree) -> IdVec<ActivityId, Option<ElementId>> {
+fn first_in_source(tree: &Tree) -> IdVec<ActivityId, Option<ElementId>> {
     let mut first = IdVec::filled(tree.activities.len(), None);
     for id in tree.activities.ids().rev() {
         let activity = &tree.activities[id];
@@ -116,13 +115,9 @@ fn circles(tree: &Tree, first_tasks: &IdVec<ActivityId, Option<ElementId>>) -> V
                 .filter(|it| it.body == id);
             next.extend(scope.into_iter().flat_map(Scope::recoveries).map(Moment::Start));
         }
-        edges.extend(next.drain(..).map(|to| (node(moment) as u32, node(to) as u32)));
+        edges.extend(next.drain(..).map(|to| (node(moment), node(to))));
     }
-    let components = kosaraju_scc(&DiGraph::<(), ()>::from_edges(edges));
-    let mut component_of = vec![0; 2 * tree.activities.len()];
-    for (number, members) in components.iter().enumerate() {
-        members.iter().for_each(|member| component_of[member.index()] = number);
-    }
+    let component_of = Components::<usize>::new(2 * tree.activities.len(), edges).of;
     let mut cyclic: Vec<_> = (tree.links.iter())
         .map(|link| (component_of[node(Moment::End(link.source))], link))
         .filter(|&(number, link)| number == component_of[node(Moment::Start(link.target))])

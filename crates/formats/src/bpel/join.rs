@@ -1,6 +1,6 @@
 //! Join conditions: formulas over the status of links.
 
-use super::tree::LinkId;
+use super::ids::LinkId;
 
 /// How deeply the brackets of a condition may nest.
 const MAX_DEPTH: usize = 100;

@@ -5,6 +5,7 @@
 
 mod fault;
 mod hints;
+mod ids;
 mod join;
 mod order;
 mod read;

@@ -2,9 +2,9 @@
 
 use std::cell::Cell;
 
+use flowproof_index::graph::reachable;
 use flowproof_model::TaskId;
 use flowproof_net::Id;
-use hashbrown::HashSet;
 
 use super::tree::{ActivityId, Kind, LoopStyle, Tree};
 
@@ -38,13 +38,11 @@ impl<'t> Order<'t> {
 
     /// Calls `goes_on` once with `from` and each moment that depends on it, as far as that returns true.
     pub fn walk(&self, from: Moment, mut goes_on: impl FnMut(Moment) -> bool) {
-        let (mut pending, mut seen) = (vec![from], HashSet::new());
-        while let Some(moment) = pending.pop() {
-            if !seen.insert(moment) || !goes_on(moment) {
-                continue;
+        let seen = reachable([from], |moment, found| {
+            if goes_on(moment) {
+                self.successors(moment, found);
             }
-            self.successors(moment, &mut pending);
-        }
+        });
         self.count(8 * seen.len());
     }
 

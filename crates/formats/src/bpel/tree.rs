@@ -3,16 +3,11 @@
 use std::ops::Range;
 
 use flowproof_model::{Diagram, Element, ElementId, Party, PartyId, Task, TaskId};
-use flowproof_net::{Id, IdVec, id_type};
+use flowproof_net::{Id, IdVec};
 
 use super::fault::{Catch, Fault, Raised};
+pub(super) use super::ids::{ActivityId, LinkId};
 use super::join::Condition;
-
-id_type!(
-    /// An [`Activity`]. Those inside it follow it directly.
-    pub(super) ActivityId
-);
-id_type!(pub(super) LinkId);
 
 #[derive(Default)]
 pub(super) struct Tree {

@@ -2,10 +2,10 @@
 
 use std::cell::OnceCell;
 
+use flowproof_index::graph::{Components, reachable, reached};
 use flowproof_model::ElementId;
 use flowproof_net::{Id, IdVec, id_type};
 use hashbrown::{HashMap, HashSet};
-use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::graph::{ContainerId, Definition, Graph, Kind, NodeId};
 use crate::ReadError;
@@ -202,17 +202,13 @@ impl<'g> Triggers<'g> {
         let bodies = graph.nodes.iter().filter_map(|node| node.body);
         let callees = bodies.filter(|&body| graph.containers[body].process == body);
         pending.extend(restarted.iter().copied().chain(callees).flat_map(|it| &graph.containers[it].nodes));
-        let mut seen = IdVec::filled(graph.nodes.len(), false);
-        while let Some(id) = pending.pop() {
-            if std::mem::replace(&mut seen[id], true) {
-                continue;
-            }
+        reached(graph.nodes.len(), pending, |id, pending| {
             let started = starts.get(&id).map_or(&[][..], Vec::as_slice);
             restarted.extend(started);
             let inside = graph.nodes[id].body.iter().chain(started);
             pending.extend(inside.flat_map(|&container| &graph.containers[container].nodes));
             pending.extend(graph.nodes[id].compensation);
-        }
+        });
         restarted
     }
 
@@ -224,11 +220,8 @@ impl<'g> Triggers<'g> {
     fn find_repeating(&self) -> HashSet<NodeId> {
         let graph = self.graph;
         let edges = graph.nodes.ids().flat_map(|from| graph.successors(from).map(move |to| (from, to)));
-        let flow = DiGraph::<(), ()>::from_edges(
-            edges.map(|(from, to)| (NodeIndex::new(from.index()), NodeIndex::new(to.index()))),
-        );
-        let cycles = petgraph::algo::kosaraju_scc(&flow).into_iter().filter(|component| component.len() > 1);
-        let mut found: HashSet<_> = cycles.flatten().map(|node| NodeId::from_index(node.index())).collect();
+        let Components { members, of } = Components::<NodeId>::new(graph.nodes.len(), edges);
+        let mut found: HashSet<_> = graph.nodes.ids().filter(|&node| members[of[node]].len() > 1).collect();
         let mut forked = Vec::new();
         for (id, node) in graph.nodes.entries() {
             if node.repeat.is_some() || graph.containers[node.container].ad_hoc.is_some() {
@@ -240,13 +233,7 @@ impl<'g> Triggers<'g> {
                 forked.push(id);
             }
         }
-        let mut seen = HashSet::new();
-        while let Some(id) = forked.pop() {
-            if seen.insert(id) {
-                found.insert(id);
-                forked.extend(graph.successors(id));
-            }
-        }
+        found.extend(reachable(forked, |id, next| next.extend(graph.successors(id))));
         found
     }
 }

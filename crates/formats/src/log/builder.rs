@@ -8,8 +8,8 @@ use flowproof_model::{AccessMode, Diagnostic};
 use flowproof_net::{Id, IdVec};
 
 use super::cases::{Cases, Detail, Phase};
-use super::columns::Field;
 use super::dictionary::{CaseNames, Names};
+use super::field::Field;
 use super::time::{Clock, DateOrder, Reading};
 use super::{Options, at_line};
 use crate::ReadError;
@@ -257,9 +257,9 @@ impl<'b> Builder<'b> {
         Ok(EventLog {
             activities: self.activities.names,
             performers: performers.map(|(name, kind)| Performer { name, kind }).collect(),
-            teams: self.cases.teams.rows,
+            teams: self.cases.teams.rows.into_rows(),
             attributes: self.attributes.names,
-            uses: self.cases.uses.rows,
+            uses: self.cases.uses.rows.into_rows(),
             steps: self.cases.steps,
             case_ends: self.cases.ends.into(),
             case_names: self.case_names.names,

@@ -2,29 +2,13 @@
 
 use std::hash::{BuildHasher, Hash};
 
+use flowproof_index::{Id, IdVec, Interner};
 use flowproof_model::log::{CaseId, Name, Strings};
-use flowproof_net::{Id, IdVec, Rows};
+use flowproof_model::name::{compose, fold};
 use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
-use unicode_normalization::UnicodeNormalization;
 
 /// Shorter names keep their letter case: `a` and `A` are often two activities.
 const SHORTEST_FOLDED: usize = 3;
-
-/// Whether `c` is white space, or padding such as a NUL.
-#[inline]
-pub(super) fn is_blank(c: char) -> bool {
-    c <= ' ' || c.is_whitespace()
-}
-
-/// `text` composed, with each run of blanks as one space.
-fn tidy(text: &str) -> String {
-    text.split(is_blank).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ").nfc().collect()
-}
-
-/// What is compared when letter case and white space do not count.
-pub(super) fn fold(text: &str) -> String {
-    tidy(text).to_lowercase()
-}
 
 /// Names, of which spellings that differ only in letter case or white space are one.
 pub(super) struct Names<I> {
@@ -47,8 +31,8 @@ impl<I: Id> Names<I> {
 
     #[cold]
     fn add(&mut self, spelling: &str, line: u32) -> I {
-        let text = tidy(spelling);
-        let key = if text.chars().count() < SHORTEST_FOLDED { text.clone() } else { text.to_lowercase() };
+        let text = compose(spelling);
+        let key = if text.chars().count() < SHORTEST_FOLDED { text.clone() } else { fold(&text) };
         let id =
             *self.by_fold.entry(key).or_insert_with(|| self.names.push(Name { text: text.clone(), line }));
         if self.names[id].text != text {
@@ -61,16 +45,14 @@ impl<I: Id> Names<I> {
 
 /// Sets, of which the empty one has the first id.
 pub(super) struct Sets<I, T> {
-    pub rows: Rows<I, T>,
-    ids: HashTable<I>,
-    hasher: DefaultHashBuilder,
+    pub rows: Interner<I, T>,
 }
 
 impl<I: Id, T: Copy + Ord + Hash> Sets<I, T> {
     pub fn new() -> Self {
-        let mut rows = Rows::default();
-        rows.push(&[]);
-        Self { rows, ids: HashTable::new(), hasher: DefaultHashBuilder::default() }
+        let mut rows = Interner::default();
+        rows.intern(&[]);
+        Self { rows }
     }
 
     /// The id of the set of `members`, which is left empty.
@@ -81,12 +63,7 @@ impl<I: Id, T: Copy + Ord + Hash> Sets<I, T> {
         }
         members.sort_unstable();
         members.dedup();
-        let Self { rows, ids, hasher } = self;
-        let hash = hasher.hash_one(&members[..]);
-        let id = ids.find(hash, |&id| rows[id] == members[..]).copied().unwrap_or_else(|| {
-            let id = rows.push(members);
-            *ids.insert_unique(hash, id, |&id| hasher.hash_one(&rows[id])).get()
-        });
+        let id = self.rows.intern(members);
         members.clear();
         id
     }

@@ -12,7 +12,7 @@ use quick_xml::{Reader, XmlVersion};
 
 use super::stream::{Lines, Stream};
 use crate::ReadError;
-use crate::xml::MAX_DEPTH;
+use crate::xml::{MAX_DEPTH, faults};
 
 /// A start tag.
 pub(super) struct Tag<'t> {
@@ -66,7 +66,7 @@ pub(super) fn read(mut stream: Stream<'_>, handler: &mut impl Handler) -> Result
     let message = match parser.starts.last() {
         Some(&start) => format!("the file ends too early: <{}> is never closed", &parser.names[start..]),
         None if !parser.has_root || rest.starts_with('<') => "the file ends too early".into(),
-        None if !rest.is_empty() => "there is text outside the root element".into(),
+        None if !rest.is_empty() => faults::outside_root().message,
         None => return Ok(()),
     };
     let end = stream.text.trim_ascii_end().len();
@@ -95,10 +95,12 @@ impl<H: Handler> Parser<'_, H> {
             let Some(gap) = gap else { return Ok(()) };
             if gap > blank && self.starts.is_empty() {
                 here.offset += blank;
-                return Err(fault("there is text outside the root element"));
+                return Err(faults::outside_root().into());
             }
             if let Some(wanted) = self.handler.text() {
-                wanted.push_str(&quick_xml::escape::unescape(&rest[..gap]).map_err(|_| bad_reference())?);
+                wanted.push_str(
+                    &quick_xml::escape::unescape(&rest[..gap]).map_err(|_| faults::bad_reference())?,
+                );
             }
             here.offset += gap;
             let rest = &rest[gap..];
@@ -148,7 +150,7 @@ impl<H: Handler> Parser<'_, H> {
             Err(Error::Syntax(cause)) if cause != SyntaxError::InvalidBangMarkup || rest.len() < 10 => {
                 return Ok(None);
             }
-            Err(error) => return Err(fault(format!("this is not well-formed XML: {error}"))),
+            Err(error) => return Err(faults::malformed(error).into()),
         }
         Ok(Some(reader.buffer_position() as usize))
     }
@@ -161,19 +163,20 @@ impl<H: Handler> Parser<'_, H> {
     ) -> Result<(), ReadError> {
         let name = tag.name().0;
         if !name.starts_with(|first: char| first.is_alphabetic() || first == '_') {
-            return Err(Diagnostic::new("this < does not begin a tag").with_help("write < as &lt;").into());
+            return Err(faults::no_tag().into());
         }
         let [mut key, mut value]: [Option<Cow<'_, str>>; 2] = [None, None];
         for attribute in tag.attributes().with_checks(false) {
-            let attribute =
-                attribute.map_err(|_| fault("an attribute here is not written as name=\"value\""))?;
+            let attribute = attribute.map_err(|_| faults::bad_attribute())?;
             let slot = match attribute.key.0 {
                 "key" => &mut key,
                 "name" | "id" if key.is_none() => &mut key,
                 "value" => &mut value,
                 _ => continue,
             };
-            *slot = Some(attribute.normalized_value(XmlVersion::Implicit1_0).map_err(|_| bad_reference())?);
+            *slot = Some(
+                attribute.normalized_value(XmlVersion::Implicit1_0).map_err(|_| faults::bad_reference())?,
+            );
         }
         self.open(
             name,
@@ -193,10 +196,10 @@ impl<H: Handler> Parser<'_, H> {
     ) -> Result<(), ReadError> {
         let depth = self.starts.len();
         if depth == 0 && std::mem::replace(&mut self.has_root, true) {
-            return Err(fault(format!("<{name}> is a second root element; a file holds one")));
+            return Err(faults::second_root(name).into());
         }
         if depth == MAX_DEPTH {
-            return Err(fault(format!("elements are nested more than {MAX_DEPTH} deep")));
+            return Err(faults::too_deep().into());
         }
         self.handler.open(tag, depth, here)?;
         if is_empty {
@@ -236,10 +239,4 @@ pub(super) fn local(name: &str) -> &str {
 
 pub(super) fn fault(message: impl Into<String>) -> ReadError {
     Diagnostic::new(message).into()
-}
-
-fn bad_reference() -> ReadError {
-    Diagnostic::new("an & here does not begin one of XML's own references")
-        .with_help("write & as &amp;")
-        .into()
 }

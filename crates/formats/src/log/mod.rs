@@ -7,6 +7,7 @@ mod builder;
 mod cases;
 mod columns;
 mod dictionary;
+mod field;
 mod markup;
 mod mxml;
 mod stream;
@@ -25,7 +26,7 @@ use quick_xml::events::Event;
 use crate::names::quoted;
 use crate::{ReadError, text};
 use builder::Builder;
-pub use columns::Field;
+pub use field::Field;
 use stream::Stream;
 pub use time::DateOrder;
 

@@ -5,10 +5,11 @@ use std::io::{self, Read};
 use csv::{ReaderBuilder, StringRecord};
 use flowproof_model::Diagnostic;
 use flowproof_model::log::AttributeId;
+use flowproof_model::name::is_blank;
 
 use super::builder::{Builder, is_missing};
-use super::columns::{self, Field, Meaning};
-use super::dictionary::is_blank;
+use super::columns::{self, Meaning};
+use super::field::Field;
 use super::stream::{MAX_RECORD_BYTES, Stream};
 use super::{Options, at_line};
 use crate::ReadError;

@@ -4,7 +4,8 @@ use flowproof_model::Diagnostic;
 
 use super::Options;
 use super::builder::Builder;
-use super::columns::{Field, Keys};
+use super::columns::Keys;
+use super::field::Field;
 use super::markup::{Handler, Here, Tag, fault};
 use crate::ReadError;
 

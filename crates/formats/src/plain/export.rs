@@ -1,8 +1,8 @@
 //! What the writers of plain nets share: legal ids, labels, and the record of what the format cannot say.
 
+use flowproof_model::name::Taken;
 use flowproof_model::{Diagnostic, Label, Policy, Preset, TaskId, Workflow};
 use flowproof_net::{IdVec, PlaceId, TransitionId};
-use hashbrown::{HashMap, HashSet};
 
 use super::meaning;
 use crate::{ReadError, Source};
@@ -17,21 +17,21 @@ pub(crate) struct Export<'w> {
     pub presets: IdVec<TaskId, Option<Preset>>,
     /// Assumptions that arise from writing.
     pub notes: Vec<String>,
-    ids: UniqueIds,
+    ids: Taken,
 }
 
 impl<'w> Export<'w> {
     /// `legalise` makes any text a legal id, which must stay legal with `_2` appended.
     pub fn new(workflow: &'w Workflow, legalise: fn(&str) -> String) -> Self {
-        let mut ids = UniqueIds::default();
+        let mut ids = Taken::default();
         let steps =
             workflow.transitions.iter().map(|it| it.element.map_or("glue", |it| &workflow.elements[it].id));
         let states = workflow.net.places().map(|place| &*workflow.place_element(place).id);
         // Transitions choose first: policies name them.
         let mut wishes: Vec<_> = steps.chain(states).map(legalise).collect();
-        let is_first: Vec<_> = wishes.iter().map(|wish| ids.taken.insert(wish.clone())).collect();
+        let is_first: Vec<_> = wishes.iter().map(|wish| ids.reserve(wish.clone())).collect();
         for (wish, _) in wishes.iter_mut().zip(is_first).filter(|(_, is_first)| !is_first) {
-            *wish = ids.fresh(wish);
+            *wish = ids.fresh(wish.clone(), &[]);
         }
         let places = wishes.split_off(workflow.transitions.len()).into();
         let presets = IdVec::filled(workflow.tasks.len(), None);
@@ -40,7 +40,7 @@ impl<'w> Export<'w> {
 
     /// One more id that begins with `stem`.
     pub fn fresh_id(&mut self, stem: &str) -> String {
-        self.ids.fresh(stem)
+        self.ids.fresh(stem.to_owned(), &[])
     }
 
     /// The file that `write` makes of a record. The record is empty if `read` gets the same meaning without it.
@@ -76,23 +76,4 @@ pub(crate) fn presets(policy: &Policy) -> (IdVec<TaskId, Option<Preset>>, Vec<Ta
     let between =
         presets.ids().filter(|&task| policy.labels[task].is_some() && presets[task].is_none()).collect();
     (presets, between)
-}
-
-#[derive(Clone, Default)]
-struct UniqueIds {
-    taken: HashSet<String>,
-    /// The last number that each stem got.
-    numbers: HashMap<String, usize>,
-}
-
-impl UniqueIds {
-    fn fresh(&mut self, stem: &str) -> String {
-        let number = self.numbers.entry_ref(stem).or_insert(1);
-        let mut id = stem.to_owned();
-        while !self.taken.insert(id.clone()) {
-            *number += 1;
-            id = format!("{stem}_{number}");
-        }
-        id
-    }
 }

@@ -1,5 +1,6 @@
 //! `[performers]` and `[access]`: what the model does not show, added to the workflow.
 
+use flowproof_model::name::{collapse, fold};
 use flowproof_model::{
     Access, AccessMode, DataItem, Diagnostic, Element, ElementKind, Party, Position, Workflow,
 };
@@ -8,7 +9,7 @@ use hashbrown::{HashMap, HashSet};
 use super::data::Data;
 use super::directory::{Directory, Kind};
 use super::parse::Parser;
-use super::{Name, ResolveError, collapse, fold};
+use super::{Name, ResolveError};
 use crate::names::quoted;
 
 #[derive(Debug, Default)]

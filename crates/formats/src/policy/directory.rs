@@ -2,12 +2,13 @@
 
 use std::cell::OnceCell;
 
+use flowproof_model::name::{collapse, fold};
 use flowproof_model::{ElementId, ElementKind, ItemId, PartyId, TaskId, Workflow};
 use flowproof_net::IdVec;
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
-use super::{Name, ResolveError, collapse, fold};
+use super::{Name, ResolveError};
 use crate::names::{list, nearest, quoted};
 
 /// What a policy can name.

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
+use flowproof_model::name::collapse;
 use flowproof_model::{Diagnostic, Workflow};
 use hashbrown::HashMap;
 use toml::de::{DeTable, DeValue};
 
-use super::collapse;
 use super::directory::{Directory, Kind, Target};
 use super::starter::toml_string;
 use crate::text;

@@ -1,10 +1,11 @@
 //! `levels`, and the names of levels in other sections.
 
+use flowproof_model::name::{collapse, fold};
 use flowproof_model::{Diagnostic, Label, Lattice, LatticeError, Level};
 use hashbrown::HashMap;
 
+use super::DECLASSIFY;
 use super::parse::{Parser, Value};
-use super::{DECLASSIFY, collapse, fold};
 use crate::names::{nearest, quoted};
 
 /// The lattice that the file declares, or the default.

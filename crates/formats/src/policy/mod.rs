@@ -140,13 +140,3 @@ impl Name {
         if self.position.is_some() { ResolveError::File(diagnostic) } else { ResolveError::Extra(diagnostic) }
     }
 }
-
-/// `text` with each run of white space as one space.
-fn collapse(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
-/// What is compared when letter case and white space do not count. Upper case first, so that ß equals SS.
-fn fold(text: &str) -> String {
-    collapse(text).to_uppercase().to_lowercase()
-}

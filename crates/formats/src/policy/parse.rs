@@ -76,7 +76,7 @@ impl<'a> Parser<'a> {
         let entry = |(key, value): (&Spanned<_>, &Value<'_>)| {
             let text: &std::borrow::Cow<'_, str> = key.get_ref();
             let value = read(value).map_err(|error| match value.get_ref() {
-                DeValue::Table(_) if error.help.is_none() && error.message.ends_with("table") => {
+                DeValue::Table(_) if error.help.is_none() && error.message.ends_with(&found(value)) => {
                     error.with_help("put a name that holds a dot in quotes")
                 }
                 _ if text == "levels" || text == "derive_task_levels" => {
@@ -161,7 +161,7 @@ impl<'a> Parser<'a> {
     }
 
     pub fn expected(&self, value: &Value<'_>, what: &str) -> Diagnostic {
-        self.error(value, format!("expected {what}, but found this {}", value.get_ref().type_str()))
+        self.error(value, format!("expected {what}, {}", found(value)))
     }
 
     pub fn error<T>(&self, at: &Spanned<T>, message: String) -> Diagnostic {
@@ -181,4 +181,9 @@ impl<'a> Parser<'a> {
                 .with_help("an entry reads \"Name of a task\" = \"level\", or \"Name of a task\" = 12.5")
         }
     }
+}
+
+/// How each complaint about the type of `value` ends.
+fn found(value: &Value<'_>) -> String {
+    format!("but found this {}", value.get_ref().type_str())
 }

@@ -1,12 +1,13 @@
 //! `[[resource]]`.
 
+use flowproof_model::name::{collapse, fold};
 use flowproof_model::{Diagnostic, Policy, Resource};
 use flowproof_net::Tokens;
 use hashbrown::HashSet;
 
 use super::directory::{Directory, Kind};
 use super::parse::Parser;
-use super::{Name, ResolveError, collapse, fold};
+use super::{Name, ResolveError};
 use crate::names::quoted;
 
 const MAX_CAPACITY: Tokens = 1_000_000;

@@ -1,10 +1,11 @@
 //! `[[secret]]`, with the disclosures that it accepts.
 
+use flowproof_model::name::{collapse, fold};
 use flowproof_model::{Acceptance, Channel, Diagnostic, Observer, Policy, Secret};
 
 use super::directory::{Directory, Kind, Target};
 use super::parse::{Parser, Value};
-use super::{Name, ResolveError, collapse, fold};
+use super::{Name, ResolveError};
 use crate::names::{nearest, quoted};
 
 /// What `step` says for the end of the case, unless something in the model has that name.

@@ -2,11 +2,12 @@
 
 use std::fmt::Write as _;
 
+use flowproof_model::name::collapse;
 use flowproof_model::{ElementId, Interval, PartyId, Preset, Workflow};
 use hashbrown::HashSet;
 
+use super::DECLASSIFY;
 use super::directory::{Directory, Kind, Target};
-use super::{DECLASSIFY, collapse};
 use crate::names::quoted;
 
 /// What a name in `[tasks]` may stand for.

@@ -4,6 +4,7 @@
 
 mod layers;
 mod layout;
+mod nodes;
 mod outline;
 mod paint;
 mod text;

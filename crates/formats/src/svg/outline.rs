@@ -7,7 +7,7 @@ use flowproof_model::{ElementId, Role};
 use flowproof_net::{Id, PlaceId};
 use hashbrown::HashMap;
 
-use super::workflow::Nodes;
+use super::nodes::Nodes;
 use super::{Arrow, Graph, Node, Shape};
 
 struct Vertex {

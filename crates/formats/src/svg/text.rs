@@ -1,5 +1,7 @@
 //! Names broken into lines, and their size. No font is at hand, so widths are generous estimates.
 
+use flowproof_model::name::collapse;
+
 pub(super) const LINE: f64 = 15.0;
 /// In the widths of an average letter.
 const NAME_WIDTH: f64 = 20.0;
@@ -56,7 +58,7 @@ fn breadth(character: char) -> f64 {
 
 /// Breaks after a space or the punctuation in an identifier, and inside a word only if that is too long.
 fn wrap(text: &str, most: f64) -> Vec<String> {
-    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let text = collapse(text);
     let (mut lines, mut used) = (Vec::<String>::new(), f64::INFINITY);
     for word in text.split_inclusive([' ', '.', '_', '/', '#', '-']) {
         if used + letters(word.trim_end()) > most {

@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 
 use flowproof_model::Diagnostic;
+use flowproof_model::name::Taken;
 use flowproof_timed::model::*;
 
 use super::events::without_channels;
 use super::terms::{Cells, Terms, number};
 use crate::automata::cases::split_guards;
-use crate::automata::identifiers::{Taken, without_signs};
+use crate::automata::identifiers::without_signs;
 use crate::automata::uses::Uses;
 use crate::{ReadError, Source};
 

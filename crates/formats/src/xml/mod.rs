@@ -1,8 +1,9 @@
-//! The one XML layer: a read-only tree that borrows from the text and knows where everything is.
+//! XML as a read-only tree that borrows from the text and knows where everything is.
 //!
 //! It never opens another file. A DOCTYPE is passed over, and only XML's own entities exist.
 
 mod content;
+pub(crate) mod faults;
 mod parse;
 
 use std::borrow::Cow;
@@ -58,7 +59,7 @@ impl<'a> Document<'a> {
 
     /// The same, but the root's children that are called `name` get no children of their own. That saves
     /// time on bulk that no reader looks at, whose tags must only balance.
-    pub fn parse_hollowing(text: &'a str, name: &'a str) -> Result<Self, Diagnostic> {
+    pub(crate) fn parse_hollowing(text: &'a str, name: &'a str) -> Result<Self, Diagnostic> {
         parse::document(text, Some(name))
     }
 
@@ -110,7 +111,7 @@ impl<'d> Node<'d> {
     }
 
     /// The URI that `prefix` stands for in a qualified name inside it, by the rule of [`Self::namespace`].
-    pub fn namespace_of<'p>(self, prefix: &'p str) -> &'p str
+    pub(crate) fn namespace_of<'p>(self, prefix: &'p str) -> &'p str
     where
         'd: 'p,
     {
@@ -129,11 +130,6 @@ impl<'d> Node<'d> {
     #[inline]
     pub fn attribute(self, name: &str) -> Option<&'d str> {
         self.attribute_data().iter().find(|it| it.name == name && it.namespace == 0).map(|it| &*it.value)
-    }
-
-    /// The value of the attribute `name` in `namespace`.
-    pub fn attribute_in(self, namespace: &str, name: &str) -> Option<&'d str> {
-        self.attributes().find(|it| it.name == name && it.namespace == namespace).map(|it| it.value)
     }
 
     /// The value of the attribute `name`, or an error that says it is missing.

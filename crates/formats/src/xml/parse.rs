@@ -11,7 +11,7 @@ use quick_xml::events::attributes::{AttrError, Attributes};
 use quick_xml::events::{BytesRef, BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
-use super::{AttributeData, Document, ElementData, MAX_DEPTH};
+use super::{AttributeData, Document, ElementData, MAX_DEPTH, faults};
 use crate::{Locator, MAX_INPUT_BYTES};
 
 pub(super) fn document<'a>(text: &'a str, hollow: Option<&'a str>) -> Result<Document<'a>, Diagnostic> {
@@ -110,10 +110,10 @@ impl<'a> Parser<'a> {
                 Event::Text(content) if !self.open.is_empty() || content.trim_ascii().is_empty() => {}
                 Event::Text(_) | Event::CData(_) | Event::GeneralRef(_) if self.open.is_empty() => {
                     let at = end - text[start..end].trim_ascii_start().len();
-                    return Err(self.error(at, "there is text outside the root element"));
+                    return Err(self.at(at, faults::outside_root()));
                 }
                 Event::GeneralRef(reference) if resolve_reference(&reference).is_none() => {
-                    return Err(self.bad_reference(start));
+                    return Err(self.at(start, faults::bad_reference()));
                 }
                 Event::Eof => break,
                 _ => {}
@@ -137,13 +137,13 @@ impl<'a> Parser<'a> {
         let content = &self.document.text[start + 1..start + 1 + tag.len()];
         let name = &content[..tag.name().0.len()];
         if !name.starts_with(|first: char| first.is_alphabetic() || first == '_') {
-            return Err(self.error(start, "this < does not begin a tag").with_help("write < as &lt;"));
+            return Err(self.at(start, faults::no_tag()));
         }
         if self.open.is_empty() && !self.document.elements.is_empty() {
-            return Err(self.error(start, format!("<{name}> is a second root element; a file holds one")));
+            return Err(self.at(start, faults::second_root(name)));
         }
         if self.open.len() == MAX_DEPTH {
-            return Err(self.error(start, format!("elements are nested more than {MAX_DEPTH} deep")));
+            return Err(self.at(start, faults::too_deep()));
         }
         let index = self.document.elements.len() as u32;
         let parent = self.open.last().map_or(0, |parent| parent.index);
@@ -181,7 +181,7 @@ impl<'a> Parser<'a> {
                 true => attribute.value,
                 false => attribute
                     .normalized_value(XmlVersion::Implicit1_0)
-                    .map_err(|_| self.bad_reference(offset(key)))?,
+                    .map_err(|_| self.at(offset(key), faults::bad_reference()))?,
             };
             match key.strip_prefix("xmlns") {
                 Some("") => self.declare("", value),
@@ -250,9 +250,8 @@ impl<'a> Parser<'a> {
         self.document.locator.error(offset, message)
     }
 
-    fn bad_reference(&self, offset: usize) -> Diagnostic {
-        self.error(offset, "an & here does not begin one of XML's own references")
-            .with_help("write & as &amp;")
+    fn at(&self, offset: usize, fault: Diagnostic) -> Diagnostic {
+        Diagnostic { position: Some(self.document.locator.position(offset)), ..fault }
     }
 
     fn bad_attribute(&self, base: usize, error: &AttrError) -> Diagnostic {
@@ -262,17 +261,16 @@ impl<'a> Parser<'a> {
         | AttrError::UnquotedValue(at)
         | AttrError::ExpectedQuote(at, _)
         | AttrError::Duplicated(at, _)) = *error;
-        self.error(base + at, "an attribute here is not written as name=\"value\"")
+        self.at(base + at, faults::bad_attribute())
     }
 
     fn malformed(&self, offset: usize, error: &Error) -> Diagnostic {
         match error {
-            Error::IllFormed(IllFormedError::UnclosedReference) => self.bad_reference(offset),
+            Error::IllFormed(IllFormedError::UnclosedReference) => self.at(offset, faults::bad_reference()),
             Error::Syntax(cause) if *cause != SyntaxError::InvalidBangMarkup => {
                 self.error(offset, format!("the file ends too early: {cause}"))
             }
-            _ => self
-                .error(offset, format!("this is not well-formed XML: {}", error.source().unwrap_or(error))),
+            _ => self.at(offset, faults::malformed(error.source().unwrap_or(error))),
         }
     }
 }

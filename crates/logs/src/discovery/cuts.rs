@@ -1,8 +1,7 @@
 //! The four ways to divide a directly-follows graph.
 
 use fixedbitset::FixedBitSet;
-use petgraph::algo::kosaraju_scc;
-use petgraph::graph::{DiGraph, NodeIndex};
+use flowproof_index::graph::Components;
 
 use super::Operator;
 use super::graph::Graph;
@@ -57,20 +56,16 @@ fn choice(graph: &Graph) -> Parts {
 
 /// Each node reaches all nodes of later parts, and none of earlier ones.
 fn sequence(graph: &Graph) -> Parts {
-    let mut plain = DiGraph::<(), ()>::new();
-    (0..graph.size()).for_each(|_| _ = plain.add_node(()));
-    for (from, row) in graph.successors.iter().enumerate() {
-        row.ones().for_each(|to| _ = plain.add_edge(NodeIndex::new(from), NodeIndex::new(to), ()));
-    }
+    let edges =
+        graph.successors.iter().enumerate().flat_map(|(from, row)| row.ones().map(move |to| (from, to)));
     // The last in time comes first.
-    let cycles = kosaraju_scc(&plain);
-    let mut cycle_of = vec![0; graph.size()];
+    let Components { members, of: cycle_of } = Components::<usize>::new(graph.size(), edges);
+    let cycles = members.ids();
     let mut reached: Vec<FixedBitSet> = Vec::new();
-    for (at, cycle) in cycles.iter().enumerate() {
-        cycle.iter().for_each(|node| cycle_of[node.index()] = at);
+    for at in members.ids() {
         let mut own = FixedBitSet::with_capacity(cycles.len());
         own.insert(at);
-        for next in cycle.iter().flat_map(|node| graph.successors[node.index()].ones()) {
+        for next in members[at].iter().flat_map(|&node| graph.successors[node].ones()) {
             if !own.contains(cycle_of[next]) {
                 own.union_with(&reached[cycle_of[next]]);
             }
@@ -79,8 +74,8 @@ fn sequence(graph: &Graph) -> Parts {
     }
     let (mut parts, mut part) = (Vec::new(), FixedBitSet::with_capacity(graph.size()));
     let mut first_missed = cycles.len();
-    for (at, cycle) in cycles.iter().enumerate().rev() {
-        part.extend(cycle.iter().map(|node| node.index()));
+    for at in members.ids().rev() {
+        part.extend(members[at].iter().copied());
         first_missed = first_missed.min(reached[at].zeroes().next().unwrap_or(first_missed));
         if first_missed >= at {
             parts.push(std::mem::replace(&mut part, FixedBitSet::with_capacity(graph.size())));

@@ -3,13 +3,13 @@
 //! Only the silent transitions of a stubborn set are tried, so concurrent branches that the next step does not need
 //! stay where they are. Answers are remembered, since cases share most of their states.
 
-use std::hash::BuildHasher;
 use std::ops::Range;
 
+use flowproof_index::Interner;
 use flowproof_model::log::ActivityId;
 use flowproof_model::{ElementId, ElementKind, Ending, Role, Tempo, Workflow};
-use flowproof_net::{Id, IdVec, Marking, Net, PlaceId, Rows, Tokens, TransitionId, id_type};
-use hashbrown::{DefaultHashBuilder, HashMap, HashSet, HashTable};
+use flowproof_net::{Id, IdVec, Marking, Net, PlaceId, Tokens, TransitionId, id_type};
+use hashbrown::{HashMap, HashSet};
 
 use crate::Binding;
 
@@ -32,9 +32,7 @@ pub(super) struct Moves<'m> {
 #[derive(Default)]
 struct Cache {
     /// The marked places of each state.
-    states: Rows<StateId, (PlaceId, Tokens)>,
-    ids: HashTable<StateId>,
-    hasher: DefaultHashBuilder,
+    states: Interner<StateId, (PlaceId, Tokens)>,
     answers: HashMap<(StateId, Option<ActivityId>), Range<usize>>,
     successors: Vec<(StateId, bool)>,
     is_final: HashMap<StateId, bool>,
@@ -83,14 +81,9 @@ impl<'m> Moves<'m> {
     }
 
     fn state(&mut self, marking: &Marking) -> StateId {
-        let Cache { states, ids, hasher, .. } = &mut self.cache;
         let marked: Vec<_> =
             marking.entries().filter(|(_, n)| **n > 0).map(|(place, &n)| (place, n)).collect();
-        let hash = hasher.hash_one(&marked[..]);
-        ids.find(hash, |&id| states[id] == marked[..]).copied().unwrap_or_else(|| {
-            let id = states.push(&marked);
-            *ids.insert_unique(hash, id, |&id| hasher.hash_one(&states[id])).get()
-        })
+        self.cache.states.intern(&marked)
     }
 
     fn marking(&self, state: StateId) -> Marking {

@@ -7,8 +7,8 @@ use std::collections::VecDeque;
 
 use flowproof_budget::{Budget, Exhausted};
 
+use super::bits::{self, PlaceSet};
 use super::guards::Guards;
-use crate::bits::{self, PlaceSet};
 use crate::{Id, IdVec, Net, PlaceId, TransitionId};
 
 /// The relation takes a bit per pair of places. On larger nets it is not computed, and claims nothing.

@@ -1,5 +1,6 @@
 //! What the structure of a net proves without a state space.
 
+pub(crate) mod bits;
 pub(crate) mod concurrency;
 mod guards;
 pub(crate) mod invariants;

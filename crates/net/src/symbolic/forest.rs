@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 use smallvec::SmallVec;
 
-use super::saturation::Group;
+use super::step::Group;
 use super::{Step, StepId, order};
 use crate::{Allowance, GaveUp, Id, IdVec, Marking, Net, PlaceId, Rows, Tokens, id_type};
 

@@ -12,6 +12,5 @@ mod space;
 mod step;
 
 pub use forest::{Forest, Set};
-pub use saturation::Group;
 pub use space::Space;
-pub use step::{Step, StepId};
+pub use step::{Group, Step, StepId};

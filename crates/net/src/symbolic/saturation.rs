@@ -5,17 +5,8 @@ use smallvec::SmallVec;
 
 use super::forest::{Edges, Operation, child_among};
 use super::step::Effect;
-use super::{Forest, Set, Step, StepId};
-use crate::{GaveUp, id_type};
-
-id_type!(
-    /// Steps under which a [`Forest`] closes sets.
-    pub Group
-);
-
-impl Group {
-    const NONE: Self = Self(0);
-}
+use super::{Forest, Group, Set, Step, StepId};
+use crate::GaveUp;
 
 /// A step on its way down a diagram, with the index of its next effect.
 type Descent = Option<(StepId, usize)>;

@@ -3,8 +3,7 @@
 use hashbrown::HashMap;
 
 use super::{Forest, Group, Set, Step, StepId};
-use crate::termination::Pattern;
-use crate::{Allowance, GaveUp, IdVec, Marking, Net, Run, TransitionId};
+use crate::{Allowance, GaveUp, IdVec, Marking, Net, Pattern, Run, TransitionId};
 
 /// A net's state space as a diagram.
 pub struct Space<'a> {

@@ -11,6 +11,15 @@ id_type!(
     pub StepId
 );
 
+id_type!(
+    /// Steps under which a [`Forest`](super::Forest) closes sets.
+    pub Group
+);
+
+impl Group {
+    pub(super) const NONE: Self = Self(0);
+}
+
 /// What a step asks of one place, and does to it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Effect {

@@ -11,7 +11,7 @@ mod reduction;
 
 use exploration::{Order, explore};
 
-use crate::{Allowance, GaveUp, IdVec, Marking, Net, PlaceId, Run, Tokens, TransitionId};
+use crate::{Allowance, GaveUp, IdVec, Marking, Net, Pattern, PlaceId, Run, TransitionId};
 
 /// How many tokens a place may hold. Stricter limits compare less.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -23,9 +23,6 @@ pub enum Limit {
     /// No limit. Tokens left on it in a final marking are noted.
     Buffer,
 }
-
-/// A set of markings: an exact count, or any count, for each place.
-pub type Pattern = IdVec<PlaceId, Option<Tokens>>;
 
 /// What is required of a net.
 #[derive(Clone, Debug)]

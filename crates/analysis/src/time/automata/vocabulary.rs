@@ -1,11 +1,11 @@
 //! The variables, channels and constants of the automata, under names that are each used once.
 
+use flowproof_model::name::Taken;
 use flowproof_model::{Duration, ElementId, Policy, Role, Workflow};
 use flowproof_net::{IdVec, PlaceId};
 use flowproof_timed::model::{
     BinaryOp, ChannelKind, Expr, Network, ProcessId, Storage, Type, Variable, VariableId,
 };
-use hashbrown::HashMap;
 
 use crate::time::{Phase, StepId, TimedNet, subject};
 
@@ -37,7 +37,7 @@ pub(super) struct Vocabulary<'a> {
     constants: Vec<(Duration, VariableId)>,
     identifier: fn(&str) -> String,
     /// Each name with the last number that was tried after it.
-    taken: HashMap<String, usize>,
+    taken: Taken,
 }
 
 impl<'a> Vocabulary<'a> {
@@ -60,7 +60,8 @@ impl<'a> Vocabulary<'a> {
             None => is_safe && matches!(workflow.places[place].role, Role::Control),
             Some(_) => net.initial.get(place) == 0,
         };
-        let reserved = RESERVED.split(' ').chain(UNITS.map(|it| it.0));
+        let mut taken = Taken::default();
+        RESERVED.split(' ').chain(UNITS.map(|it| it.0)).for_each(|name| _ = taken.reserve(name.to_owned()));
         Self {
             workflow,
             net,
@@ -74,29 +75,20 @@ impl<'a> Vocabulary<'a> {
             unit: fitting.or(whole.next_back()).unwrap_or(UNITS[0].1),
             constants: Vec::new(),
             identifier,
-            taken: reserved.map(|name| (name.to_owned(), 1)).collect(),
+            taken,
         }
     }
 
     /// `wanted` as an identifier, with a number if that is taken.
     pub fn fresh(&mut self, wanted: &str) -> String {
-        let wanted = (self.identifier)(wanted);
-        let (mut name, mut number) = (wanted.clone(), self.taken.get(&wanted).copied().unwrap_or(1));
-        while self.taken.contains_key(&name) {
-            number += 1;
-            name = format!("{wanted}_{number}");
-        }
-        self.taken.insert(name.clone(), 1);
-        self.taken.insert(wanted, number);
-        name
+        self.taken.fresh((self.identifier)(wanted), &[])
     }
 
     /// Its label, or its id where the label is taken or has no letter that a query can spell.
     pub fn name_of(&mut self, element: ElementId) -> String {
         let element = &self.workflow.elements[element];
         let label = (self.identifier)(element.label());
-        let is_usable =
-            label.contains(|it: char| it.is_ascii_alphanumeric()) && !self.taken.contains_key(&label);
+        let is_usable = label.contains(|it: char| it.is_ascii_alphanumeric()) && !self.taken.contains(&label);
         self.fresh(if is_usable { &label } else { &element.id })
     }
 

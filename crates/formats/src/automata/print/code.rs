@@ -1,11 +1,11 @@
 //! Types, declarations and the bodies of functions as UPPAAL's text.
 
+use flowproof_model::name::Taken;
 use flowproof_timed::model::*;
 
 use super::printer::Printer;
 use crate::automata::elaborate::scalar_places;
 use crate::automata::identifier;
-use crate::automata::identifiers::Taken;
 
 /// The names that were given to types.
 #[derive(Default)]

@@ -3,13 +3,14 @@
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
+use flowproof_model::name::Taken;
 use flowproof_timed::model::*;
 
 use super::code::Typedefs;
 use super::printer::{Mention, Printer};
 use super::sheet::{Arrow, Drawing, Labels, Node, Sheet};
 use crate::automata::identifier;
-use crate::automata::identifiers::{Identifiers, Taken};
+use crate::automata::identifiers::Identifiers;
 use crate::automata::uses::Uses;
 
 /// The errors are the features that have no counterpart in UPPAAL.

@@ -1,9 +1,10 @@
 //! Data objects and stores, and who reads and writes them.
 
+use flowproof_model::name::collapse;
 use flowproof_model::{Access, AccessMode, DataItem, ElementKind, ItemId};
 use hashbrown::HashMap;
 
-use super::{Reader, filled, lookup, one_line};
+use super::{Reader, filled, lookup};
 use crate::bpmn::graph::{ContainerId, NodeId};
 use crate::xml;
 
@@ -85,7 +86,7 @@ impl<'d> Reader<'_, 'd> {
         process: Option<ContainerId>,
         named: &mut Named,
     ) -> ItemId {
-        let name = filled(shape, "name").or_else(|| filled(object, "name")).map(one_line);
+        let name = filled(shape, "name").or_else(|| filled(object, "name")).map(collapse);
         let key = name.as_ref().map(|name| (process, name.to_lowercase()));
         if let Some(&item) = key.as_ref().and_then(|key| named.get(key)) {
             return item;

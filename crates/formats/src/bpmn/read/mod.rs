@@ -5,6 +5,7 @@ mod flow;
 mod node;
 mod party;
 
+use flowproof_model::name::collapse;
 use flowproof_model::{Element, ElementId, ElementKind, ItemId, PartyId};
 use flowproof_net::Id;
 use hashbrown::HashMap;
@@ -117,18 +118,6 @@ fn child_text(xml: xml::Node<'_>, name: &str) -> Option<String> {
     Some(xml.child(name)?.text().trim().to_owned()).filter(|text| !text.is_empty())
 }
 
-/// A label on one line: modellers break them to fit the shape.
-fn one_line(text: &str) -> String {
-    let mut line = String::with_capacity(text.len());
-    for word in text.split_whitespace() {
-        if !line.is_empty() {
-            line.push(' ');
-        }
-        line.push_str(word);
-    }
-    line
-}
-
 struct Reader<'g, 'd> {
     graph: &'g mut Graph,
     root: xml::Node<'d>,
@@ -193,7 +182,7 @@ impl<'g, 'd> Reader<'g, 'd> {
                 || format!("{}@{}:{}", xml.name(), position.line, position.column),
                 str::to_owned,
             ),
-            name: filled(xml, "name").map(one_line),
+            name: filled(xml, "name").map(collapse),
             kind,
             position,
             file: self.file.map(str::to_owned),

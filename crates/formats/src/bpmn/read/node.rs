@@ -1,10 +1,11 @@
 //! Flow nodes: their kinds, event definitions, loops and calls.
 
+use flowproof_model::name::collapse;
 use flowproof_model::{Diagnostic, ElementKind, Schedule, Timer};
 use hashbrown::HashSet;
 use smallvec::SmallVec;
 
-use super::{Reader, child_text, filled, flag, local, lookup, one_line};
+use super::{Reader, child_text, filled, flag, local, lookup};
 use crate::bpmn::graph::{ContainerId, Definition, Kind, MAX_COUNT, Node, NodeId, Repeat, Termination};
 use crate::scope::{Fault, FaultKind};
 use crate::{ReadError, xml};
@@ -292,7 +293,7 @@ impl<'d> Reader<'_, 'd> {
         });
         let definition = target.filter(|_| !self.graph.nodes[id].kind.catches()).unwrap_or(xml);
         let name = filled(definition, "name").or_else(|| filled(definition.parent()?, "name"));
-        one_line(name.unwrap_or_default())
+        collapse(name.unwrap_or_default())
     }
 
     /// Records the timer, and says how often it fires once armed, if that is known.

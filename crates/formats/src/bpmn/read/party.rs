@@ -1,10 +1,11 @@
 //! Who performs what: pools, lanes, and the performers that engines assign.
 
+use flowproof_model::name::collapse;
 use flowproof_model::{ElementKind, Party, PartyId};
 use hashbrown::HashMap;
 
 use super::node::{extension, vendor_attribute};
-use super::{Reader, child_text, filled, local, lookup, one_line};
+use super::{Reader, child_text, filled, local, lookup};
 use crate::bpmn::graph::NodeId;
 use crate::xml;
 
@@ -92,7 +93,7 @@ impl<'d> Reader<'_, 'd> {
         let holder = extension(task, "assignmentDefinition").unwrap_or(task);
         let mut attributes = ["assignee", "candidateGroups", "candidateUsers"].into_iter();
         if let Some(name) = attributes.find_map(|name| vendor_attribute(holder, name)) {
-            return Some((one_line(name), holder));
+            return Some((collapse(name), holder));
         }
         let mut roles = task
             .children()
@@ -100,8 +101,8 @@ impl<'d> Reader<'_, 'd> {
         roles.find_map(|role| {
             let resource = child_text(role, "resourceRef").and_then(|it| lookup(&self.declarations, &it));
             let expression = || Some(role.child("resourceAssignmentExpression")?.children().last()?.text());
-            let named = resource.and_then(|it| filled(it, "name")).map(one_line);
-            let name = named.or_else(|| Some(one_line(&expression()?))).filter(|name| !name.is_empty())?;
+            let named = resource.and_then(|it| filled(it, "name")).map(collapse);
+            let name = named.or_else(|| Some(collapse(&expression()?))).filter(|name| !name.is_empty())?;
             Some((name, role))
         })
     }

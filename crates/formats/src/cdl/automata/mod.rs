@@ -7,6 +7,7 @@ mod data;
 mod moves;
 mod role;
 
+use flowproof_model::name::Taken;
 use flowproof_model::{Diagnostic, Duration, ElementId, Interval, Schedule, TaskId, Timing};
 use flowproof_net::{Id, IdVec};
 use flowproof_timed::model::{BinaryOp, ChannelKind, Expr, Network, Storage, Type, Variable, VariableId};
@@ -18,7 +19,6 @@ use super::Result;
 use super::flow::{Edge, EdgeId, Flow, NodeId, Origin, ThreadId, Trigger};
 use super::store::Store;
 use super::tree::{Choreography, RoleId};
-use crate::automata::identifiers::Taken;
 use crate::automata::{Model, identifier};
 use crate::names::quoted;
 

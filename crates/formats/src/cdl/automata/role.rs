@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
+use flowproof_model::name::Taken;
 use flowproof_model::{Duration, ElementId, Interval};
 use flowproof_timed::model::{
     Action, Comparison, Condition, Edge, Expr, Location, LocationId, Process, ProcessId, Statement, Type,
@@ -12,7 +13,6 @@ use hashbrown::HashMap;
 use super::Translator;
 use super::moves::{MAX_EDGES, View, refusal};
 use crate::automata::identifier;
-use crate::automata::identifiers::Taken;
 use crate::cdl::Result;
 use crate::cdl::flow::{EdgeId, NodeId, Origin, Trigger};
 

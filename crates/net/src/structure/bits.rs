@@ -1,4 +1,4 @@
-//! Sets of places, one bit each.
+//! Sets of places, one bit each, in the layout of a row of the matrix of concurrent places.
 
 use crate::{Id, PlaceId};
 

@@ -11,6 +11,19 @@ pub trait Id: Copy {
     fn index(self) -> usize;
 }
 
+/// For things that have no id of their own, such as the nodes of a graph that one function builds.
+impl Id for usize {
+    #[inline]
+    fn from_index(index: usize) -> Self {
+        index
+    }
+
+    #[inline]
+    fn index(self) -> usize {
+        self
+    }
+}
+
 /// Declares a type of [`Id`].
 #[macro_export]
 macro_rules! id_type {

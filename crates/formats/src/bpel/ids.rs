@@ -1,0 +1,9 @@
+//! The ids of the parts of a tree.
+
+use flowproof_net::id_type;
+
+id_type!(
+    /// An activity. Those inside it follow it directly.
+    pub(super) ActivityId
+);
+id_type!(pub(super) LinkId);
