@@ -56,13 +56,15 @@ impl Progress {
 pub struct Budget {
     limits: Limits,
     started: Instant,
+    /// How long after the start the time is up. For a share that is sooner than the limit says.
+    ends: Option<Duration>,
     progress: Progress,
 }
 
 impl Budget {
     /// Starts the clock.
     pub fn start(limits: Limits) -> Self {
-        Self { limits, started: Instant::now(), progress: Progress::default() }
+        Self { limits, started: Instant::now(), ends: limits.time, progress: Progress::default() }
     }
 
     /// A budget that never runs out.
@@ -76,9 +78,16 @@ impl Budget {
         Self { progress: progress.clone(), ..self }
     }
 
+    /// A budget for a part of the work, which has at most `time` of what is left. It names the same limits.
+    #[must_use]
+    pub fn share(&self, time: Duration) -> Self {
+        let ends = self.ends.map(|ends| ends.min(self.started.elapsed().saturating_add(time)));
+        Self { ends, ..self.clone() }
+    }
+
     /// The time that is left, if time is limited.
     pub fn time_left(&self) -> Option<Duration> {
-        self.limits.time.map(|limit| limit.saturating_sub(self.started.elapsed()))
+        self.ends.map(|ends| ends.saturating_sub(self.started.elapsed()))
     }
 
     /// Reports `new_states` visited since the last poll and `bytes` now in use, and says whether to go on.
@@ -88,7 +97,7 @@ impl Budget {
         self.progress.0.fetch_add(new_states, Ordering::Relaxed);
         match self.limits {
             Limits { memory: Some(limit), .. } if bytes > limit => Err(Exhausted::Memory(limit)),
-            Limits { time: Some(limit), .. } if self.started.elapsed() >= limit => {
+            Limits { time: Some(limit), .. } if self.time_left() == Some(Duration::ZERO) => {
                 Err(Exhausted::Time(limit))
             }
             _ => Ok(()),
@@ -107,6 +116,15 @@ mod tests {
         assert_eq!(memory.poll(1, 101), Err(Exhausted::Memory(100)));
         let time = Budget::start(Limits { time: Some(Duration::ZERO), memory: None });
         assert_eq!(time.poll(1, 0), Err(Exhausted::Time(Duration::ZERO)));
+    }
+
+    #[test]
+    fn a_share_ends_sooner_and_names_the_whole_limit() {
+        let hour = Duration::from_secs(3600);
+        let whole = Budget::start(Limits { time: Some(hour), memory: None });
+        assert_eq!(whole.share(Duration::ZERO).poll(0, 0), Err(Exhausted::Time(hour)));
+        assert!(whole.share(2 * hour).time_left() <= Some(hour));
+        assert_eq!(whole.poll(0, 0), Ok(()));
     }
 
     #[test]

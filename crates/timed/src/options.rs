@@ -43,6 +43,9 @@ pub struct Optimisations {
     /// After how many visited states other searches begin beside the main one: short ones that head straight for
     /// what the queries look for, and a coarse one that can rule out deadlocks.
     pub probe_after: Option<u64>,
+    /// For each visit of a search for a maximal run, how many go to the graph of the discrete states, which can rule
+    /// out all such runs. With 0 that is not made.
+    pub survey_share: u64,
     /// Let one zone stand for all orders of transitions that commute, by giving each process a time of its own.
     pub local_time: bool,
     /// Store only one of the states that differ in which instance of a template is which.
@@ -65,6 +68,7 @@ impl Optimisations {
         vector_instructions: false,
         ranking: false,
         probe_after: None,
+        survey_share: 0,
         local_time: false,
         symmetry: false,
         partial_order: false,
@@ -83,6 +87,7 @@ impl Default for Optimisations {
             vector_instructions: true,
             ranking: true,
             probe_after: Some(4096),
+            survey_share: 4,
             local_time: true,
             symmetry: true,
             partial_order: true,

@@ -3,7 +3,7 @@
 use crate::abstraction::Precision;
 use crate::model::{Objective, Query};
 use crate::program::{Code, Test};
-use crate::search::{Context, NodeId, ZoneGraph};
+use crate::search::{NodeId, ZoneGraph};
 use crate::zone::Entry;
 
 pub(super) enum Job {
@@ -11,12 +11,6 @@ pub(super) enum Job {
     Find(Test),
     /// The extreme of an integer where a formula holds.
     Extreme(Objective, Test, Code),
-    /// A state in which `trigger` holds and from which a maximal run keeps `keep`.
-    Avoid {
-        trigger: Test,
-        keep: Test,
-        convex: bool,
-    },
     Count,
 }
 
@@ -25,23 +19,11 @@ pub(super) enum Job {
 pub(super) enum Demand {
     Discrete,
     Clocks,
-    /// Maximal runs, on the coarse graph as far as that goes.
-    Runs,
     Bisimulation,
 }
 
 impl Demand {
-    pub const ALL: [Self; 4] = [Self::Discrete, Self::Clocks, Self::Runs, Self::Bisimulation];
-
-    /// For maximal runs on which `formulas` are looked at.
-    pub fn of_runs(context: &Context<'_>, formulas: &[&Test]) -> Self {
-        let untimed = formulas.iter().all(|formula| matches!(formula, Test::Data(_)));
-        if untimed && context.on.lower_upper && !context.program.has_rates() {
-            Self::Runs
-        } else {
-            Self::Bisimulation
-        }
-    }
+    pub const ALL: [Self; 3] = [Self::Discrete, Self::Clocks, Self::Bisimulation];
 
     pub fn precision(self) -> Precision {
         if self == Self::Bisimulation { Precision::Bisimulation } else { Precision::Reachability }
@@ -49,11 +31,10 @@ impl Demand {
 }
 
 impl Job {
-    pub fn demand(&self, context: &Context<'_>) -> Demand {
+    pub fn demand(&self) -> Demand {
         match self {
             Self::Count | Self::Find(Test::Data(_)) | Self::Extreme(_, Test::Data(_), _) => Demand::Discrete,
             Self::Find(test) | Self::Extreme(_, test, _) if !test.mentions_deadlock() => Demand::Clocks,
-            Self::Avoid { trigger, keep, .. } => Demand::of_runs(context, &[trigger, keep]),
             _ => Demand::Bisimulation,
         }
     }
@@ -61,7 +42,6 @@ impl Job {
     pub fn formulas(&self) -> Vec<&Test> {
         match self {
             Self::Find(test) | Self::Extreme(_, test, _) => vec![test],
-            Self::Avoid { trigger, keep, .. } => vec![trigger, keep],
             Self::Count => Vec::new(),
         }
     }
@@ -87,7 +67,7 @@ impl Open<'_> {
 
     /// Whether to look at the source of `graph` could change anything.
     pub fn is_interested<E: Entry>(&self, graph: &mut ZoneGraph<'_, E>) -> bool {
-        let (Job::Find(test) | Job::Extreme(_, test, _) | Job::Avoid { trigger: test, .. }) = self.job else {
+        let (Job::Find(test) | Job::Extreme(_, test, _)) = self.job else {
             return false;
         };
         match (graph.satisfies(test), self.job) {

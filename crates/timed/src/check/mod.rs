@@ -1,20 +1,26 @@
 //! From queries to searches, and from what those find to answers.
 
+mod answer;
 mod clocks;
 mod job;
+mod runs;
 mod screen;
 mod shared;
+mod shares;
+mod survey;
 
-use flowproof_budget::Budget;
+use std::collections::BTreeSet;
+
+use flowproof_budget::{Budget, Exhausted};
 
 use self::job::{Demand, Job};
-use crate::abstraction::{Abstraction, Precision};
-use crate::model::{Condition, Network, Quantity, Query};
-use crate::program::{Code, Fault, FaultKind, Program, Test};
-use crate::search::{Context, Liveness, Order, Stop, with_width};
-use crate::trace::{Witness, concretise};
-use crate::zone::{Clock, Entry};
-use crate::{Answer, Extremum, Obstacle, Options, Report, Trace, TraceKind, Verdict};
+use crate::abstraction::Precision;
+use crate::model::{Condition, Network, Objective, Quantity, Query};
+use crate::program::{Code, Fault, Program, Test};
+use crate::search::{Context, Order, Sought, Stop};
+use crate::trace::Witness;
+use crate::zone::Clock;
+use crate::{Answer, Extremum, Obstacle, Options, Report, Statistics, TraceKind, Verdict};
 
 /// What the searches for one job found. Nothing at all means that there is nothing to find.
 #[derive(Clone, Debug, Default)]
@@ -25,95 +31,139 @@ struct Finding {
 
 type Outcome = Result<Finding, Stop>;
 
-/// One search for a query. Only `sup` and `inf` can need several.
-enum Task {
+/// What a query needs. Only `sup` and `inf` can need several.
+enum Task<'a> {
     Shared(Job),
-    /// A maximal run that keeps a formula, which is convex or not.
-    Keep(Test, bool),
-    Clock(crate::model::Objective, Test, Code),
+    Runs(Sought<'a>),
+    Clock(Objective, Test, Code),
 }
+
+/// The position of a query, or the one after the last for the count, and that of one of its tasks.
+type Slot = (usize, usize);
 
 /// Answers `queries` about `network`. Those that only need the reachable states share one search.
 pub fn verify(network: &Network, queries: &[Query], options: &Options, budget: &Budget) -> Report {
     let program = Program::new(network);
-    let context = Context::new(&program, options, budget);
     let mut tasks: Vec<_> = queries.iter().map(|query| tasks_of(&program, query)).collect();
     if options.count {
         tasks.push(vec![Task::Shared(Job::Count)]);
     }
-    let mut answers = vec![Answer { verdict: Verdict::Holds, values: Vec::new(), trace: None }; tasks.len()];
-    // A trace is made as soon as its search ends, before a harder query can use up the budget.
-    let mut settle = |index: usize, outcomes: Vec<Outcome>| {
-        answers[index] = answer(&context, queries.get(index), outcomes, options.trace);
+    let searches = searches(&tasks);
+    let mut sheet = Sheet {
+        queries,
+        trace: options.trace,
+        outcomes: tasks.iter().map(|tasks| vec![None; tasks.len()]).collect(),
+        answers: vec![None; tasks.len()],
     };
-    let mut outcomes: Vec<Vec<Option<Outcome>>> = tasks.iter().map(|tasks| vec![None; tasks.len()]).collect();
-    let mut record = |(index, part): (usize, usize), outcome: Outcome| {
-        outcomes[index][part] = Some(outcome);
-        if outcomes[index].iter().all(Option::is_some) {
-            settle(index, outcomes[index].drain(..).flatten().collect());
-        }
+    // Only the last attempt at a search counts, so that the figures do not depend on the clock.
+    let (mut work, mut cancelled) = (vec![Statistics::default(); searches.len()], BTreeSet::new());
+    shares::share_out(budget, searches.len(), |search, budget| {
+        let (context, mut in_time) = (Context::new(&program, options, budget), true);
+        run(&context, &searches[search], queries, &mut |slot, outcome| {
+            in_time &= sheet.record(&context, slot, outcome);
+        });
+        let mut ledger = context.ledger();
+        work[search] = ledger.statistics;
+        cancelled.append(&mut ledger.cancelled);
+        in_time
+    });
+    let vacuous =
+        || (Answer { verdict: Verdict::Holds, values: Vec::new(), trace: None }, Statistics::default());
+    let (mut answers, tracing): (Vec<_>, Vec<_>) =
+        sheet.answers.into_iter().map(|answer| answer.unwrap_or_else(vacuous)).unzip();
+    work.extend(tracing);
+    let statistics = Statistics {
+        visited: work.iter().map(|part| part.visited).sum(),
+        stored: work.iter().map(|part| part.stored).sum(),
     };
-    let numbered = || {
-        tasks
-            .iter()
-            .enumerate()
-            .flat_map(|(i, tasks)| tasks.iter().enumerate().map(move |(j, task)| ((i, j), task)))
-    };
-    let mut too_coarse = Vec::new();
-    for demand in Demand::ALL {
-        let jobs = numbered().filter_map(|(slot, task)| match task {
-            Task::Shared(job) if job.demand(&context) == demand || too_coarse.contains(&slot) => {
-                Some((slot, (job, queries.get(slot.0))))
+    let count = if options.count { answers.pop() } else { None };
+    Report { answers, count, cancelled_broadcasts: cancelled.into_iter().collect(), statistics }
+}
+
+/// The tasks, grouped by the search that does them.
+fn searches<'a>(tasks: &'a [Vec<Task<'a>>]) -> Vec<Vec<(Slot, &'a Task<'a>)>> {
+    let (mut shared, mut alone) = (Demand::ALL.map(|_| Vec::new()), Vec::new());
+    for (index, tasks) in tasks.iter().enumerate() {
+        for (part, task) in tasks.iter().enumerate() {
+            match task {
+                Task::Shared(job) => shared[job.demand() as usize].push(((index, part), task)),
+                _ => alone.push(vec![((index, part), task)]),
             }
-            _ => None,
-        });
-        let (slots, jobs): (Vec<_>, Vec<_>) = jobs.unzip();
-        shared::run(&context, demand, &jobs, None, &mut |job, outcome| match outcome {
-            Err(Stop::TooCoarse) => too_coarse.push(slots[job]),
-            outcome => record(slots[job], outcome),
-        });
+        }
     }
-    for (slot, task) in numbered() {
-        match task {
-            Task::Shared(_) => {}
-            Task::Keep(keep, convex) => record(slot, keep_forever(&context, keep, *convex)),
-            &Task::Clock(objective, ref condition, Code::Const(clock)) => {
-                record(
+    shared.into_iter().filter(|tasks| !tasks.is_empty()).chain(alone).collect()
+}
+
+fn run(
+    context: &Context<'_>,
+    tasks: &[(Slot, &Task<'_>)],
+    queries: &[Query],
+    done: &mut dyn FnMut(Slot, Outcome),
+) {
+    let mut jobs = Vec::new();
+    for &(slot, task) in tasks {
+        match *task {
+            Task::Shared(ref job) => jobs.push((job, queries.get(slot.0))),
+            Task::Runs(ref sought) => done(slot, runs::find(context, sought)),
+            Task::Clock(objective, ref condition, Code::Const(clock)) => {
+                done(
                     slot,
-                    clocks::extreme(&context, &queries[slot.0], objective, condition, Clock(clock as u32)),
+                    clocks::extreme(context, &queries[slot.0], objective, condition, Clock(clock as u32)),
                 );
             }
             Task::Clock(..) => {
-                record(slot, Err(Fault::unsupported("the extreme of a clock with a variable index").into()))
+                done(slot, Err(Fault::unsupported("the extreme of a clock with a variable index").into()))
             }
         }
     }
-    let count = if options.count { answers.pop() } else { None };
-    let ledger = context.ledger();
-    Report {
-        answers,
-        count,
-        cancelled_broadcasts: ledger.cancelled.iter().copied().collect(),
-        statistics: ledger.statistics,
+    shared::run(context, &jobs, None, &mut |job, outcome| done(tasks[job].0, outcome));
+}
+
+/// What is known so far, by query.
+struct Sheet<'a> {
+    queries: &'a [Query],
+    trace: TraceKind,
+    outcomes: Vec<Vec<Option<Outcome>>>,
+    /// With the work that went into the trace.
+    answers: Vec<Option<(Answer, Statistics)>>,
+}
+
+impl Sheet<'_> {
+    /// Returns whether there was time enough. Where there was not, what an earlier attempt has found stands.
+    fn record(&mut self, context: &Context<'_>, (index, part): Slot, outcome: Outcome) -> bool {
+        let (outcomes, is_late) =
+            (&mut self.outcomes[index], matches!(outcome, Err(Stop::Limit(Exhausted::Time(_)))));
+        if is_late && outcomes[part].is_some() {
+            return false;
+        }
+        outcomes[part] = Some(outcome);
+        let Some(outcomes) = outcomes.iter().cloned().collect::<Option<Vec<_>>>() else { return !is_late };
+        let waits_for_another = outcomes.iter().any(Result::is_err);
+        // A trace is made as soon as its search ends, before a harder query can use up the budget.
+        let searching = std::mem::take(&mut context.ledger().statistics);
+        let answer = answer::answer(context, self.queries.get(index), outcomes, self.trace);
+        let tracing = std::mem::replace(&mut context.ledger().statistics, searching);
+        let ran_out = matches!(answer.verdict, Verdict::Unknown(Obstacle::Limit(Exhausted::Time(_))));
+        if !ran_out || self.answers[index].is_none() {
+            self.answers[index] = Some((answer, tracing));
+        }
+        !is_late && (!ran_out || waits_for_another)
     }
 }
 
-fn tasks_of(program: &Program<'_>, query: &Query) -> Vec<Task> {
+fn tasks_of<'a>(program: &Program<'_>, query: &'a Query) -> Vec<Task<'a>> {
     let lowering = program.lowering();
-    let keep = |condition: &Condition| Task::Keep(lowering.test(condition), condition.is_convex());
+    let runs = |trigger, keep: &Condition| {
+        Task::Runs(Sought { query, trigger, keep: lowering.test(keep), convex: keep.is_convex() })
+    };
     let task = match query {
         Query::Possibly(goal) => Task::Shared(Job::Find(lowering.test(goal))),
         Query::Invariantly(always) => Task::Shared(Job::Find(lowering.test(&always.clone().negated()))),
-        Query::PotentiallyAlways(always) => keep(always),
-        Query::Eventually(goal) => keep(&goal.clone().negated()),
+        Query::PotentiallyAlways(always) => runs(None, always),
+        Query::Eventually(goal) => runs(None, &goal.clone().negated()),
         Query::LeadsTo(cause, effect) => {
             let avoid = effect.clone().negated();
-            let (keep, convex) = (lowering.test(&avoid), avoid.is_convex());
-            Task::Shared(Job::Avoid {
-                trigger: lowering.test(&Condition::all([cause.clone(), avoid])),
-                keep,
-                convex,
-            })
+            runs(Some(lowering.test(&Condition::all([cause.clone(), avoid.clone()]))), &avoid)
         }
         Query::Extreme(objective, condition, quantities) => {
             let task = |quantity: &Quantity| match quantity {
@@ -128,83 +178,6 @@ fn tasks_of(program: &Program<'_>, query: &Query) -> Vec<Task> {
         }
     };
     vec![task]
-}
-
-fn keep_forever(context: &Context<'_>, keep: &Test, convex: bool) -> Outcome {
-    fn search<E: Entry>(
-        context: &Context<'_>,
-        abstraction: &Abstraction,
-        keep: &Test,
-        convex: bool,
-    ) -> Outcome {
-        let run = Liveness::<E>::new(context, abstraction, keep).search_from_the_start()?;
-        let witness = run.map(|run| Witness::Keep { after: None, run, keep: keep.clone(), convex });
-        Ok(Finding { value: None, witness })
-    }
-    let attempt = |demand: Demand| {
-        let abstraction = Abstraction::new(context.program, &[keep], demand.precision(), &context.on)?;
-        with_width!(abstraction, search(context, &abstraction, keep, convex))
-    };
-    match attempt(Demand::of_runs(context, &[keep])) {
-        Err(Stop::TooCoarse) => attempt(Demand::Bisimulation),
-        outcome => outcome,
-    }
-}
-
-/// Without a query, the answer is the count.
-fn answer(context: &Context<'_>, query: Option<&Query>, outcomes: Vec<Outcome>, kind: TraceKind) -> Answer {
-    let decided = outcomes.into_iter().collect::<Result<Vec<_>, _>>().and_then(|findings| {
-        let values: Vec<_> = findings.iter().filter_map(|finding| finding.value).collect();
-        let witness = findings.into_iter().find_map(|finding| finding.witness);
-        let found = witness.is_some() || !values.is_empty();
-        let refutes =
-            matches!(query, Some(Query::Invariantly(_) | Query::Eventually(_) | Query::LeadsTo(..)));
-        let trace = witness.map(|witness| best_trace(context, query, witness, kind)).transpose()?;
-        Ok(Answer {
-            verdict: if found == refutes { Verdict::Violated } else { Verdict::Holds },
-            values,
-            trace,
-        })
-    });
-    decided.unwrap_or_else(|stop| undecided(context, stop))
-}
-
-fn best_trace(
-    context: &Context<'_>,
-    query: Option<&Query>,
-    witness: Witness,
-    kind: TraceKind,
-) -> Result<Trace, Stop> {
-    let (Witness::Reach { goal, .. }, Some(query)) = (&witness, query) else {
-        return concretise(context, &witness);
-    };
-    let better = match kind {
-        TraceKind::Any => None,
-        TraceKind::Shortest => {
-            let (job, mut outcome) = (Job::Find(goal.clone()), Ok(Finding::default()));
-            let done = &mut |_, found| outcome = found;
-            shared::run(context, job.demand(context), &[(&job, Some(query))], Some(Order::Breadth), done);
-            outcome?.witness
-        }
-        TraceKind::Fastest => {
-            let (numerator, denominator) = concretise(context, &witness)?.duration().fraction();
-            clocks::fastest(context, query, goal, (numerator / denominator) as i64 + 1)?
-        }
-    };
-    concretise(context, &better.unwrap_or(witness))
-}
-
-fn undecided(context: &Context<'_>, stop: Stop) -> Answer {
-    let (obstacle, trace) = match stop {
-        Stop::Limit(limit) => (Obstacle::Limit(limit), None),
-        Stop::TooCoarse => unreachable!("the search is repeated on the fine graph"),
-        Stop::Fault(fault, path) => {
-            let path = path.filter(|_| fault.kind == FaultKind::Error);
-            let witness = path.map(|path| Witness::Reach { path, goal: Test::TRUE.and(fault.guard.clone()) });
-            (fault.into(), witness.and_then(|witness| concretise(context, &witness).ok()))
-        }
-    };
-    Answer { verdict: Verdict::Unknown(obstacle), values: Vec::new(), trace }
 }
 
 /// The order for a search that is to visit everything.

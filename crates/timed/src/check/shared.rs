@@ -2,38 +2,28 @@
 
 use std::cell::OnceCell;
 
-use super::job::{Demand, Job, Open, Request};
+use super::job::{Job, Open, Request};
 use super::screen::{Screen, Screening};
 use super::{Finding, Outcome, exhaustive_order};
 use crate::Extremum;
 use crate::abstraction::{Abstraction, Precision};
 use crate::model::{BinaryOp, Comparison};
 use crate::program::{Code, Fault, FaultKind, Test};
-use crate::search::{
-    Context, Guide, Liveness, NodeId, Order, Path, Purpose, STOPWATCHES, Search, Stop, with_width,
-};
+use crate::search::{Context, Guide, NodeId, Order, Purpose, STOPWATCHES, Search, Stop, with_width};
 use crate::trace::Witness;
 use crate::zone::Entry;
 
 /// Probes get at most one visit for every so many of the main search.
-const PROBE_SHARE: u64 = 8;
+pub(super) const PROBE_SHARE: u64 = 8;
 /// They also stop when they have stored so many nodes for each visit that they get.
 const PROBE_WIDTH: u64 = 4;
 
 /// Takes a job's position and its outcome.
 type Done<'a> = &'a mut dyn FnMut(usize, Outcome);
 
-/// Reports each job once, as soon as it is decided. With an `order` the search keeps strictly to it.
-pub(super) fn run(
-    context: &Context<'_>,
-    demand: Demand,
-    jobs: &[Request<'_>],
-    order: Option<Order>,
-    done: Done<'_>,
-) {
-    if jobs.is_empty() {
-        return;
-    }
+/// Reports each job once, as soon as it is decided. All demand the same. With an `order` the search keeps strictly to it.
+pub(super) fn run(context: &Context<'_>, jobs: &[Request<'_>], order: Option<Order>, done: Done<'_>) {
+    let Some(demand) = jobs.first().map(|(job, _)| job.demand()) else { return };
     let formulas: Vec<_> = jobs.iter().flat_map(|(job, _)| job.formulas()).collect();
     match Abstraction::new(context.program, &formulas, demand.precision(), &context.on) {
         Ok(abstraction) => with_width!(abstraction, run_with(context, &abstraction, jobs, order, done)),
@@ -50,10 +40,9 @@ fn run_with<E: Entry>(
 ) {
     let open =
         jobs.iter().enumerate().map(|(position, &(job, query))| Open { position, job, query, best: None });
-    let (liveness, screens) = jobs.iter().map(|_| (None, None)).unzip();
+    let screens = jobs.iter().map(|_| None).collect();
     let coarse = OnceCell::new();
-    let mut sweep =
-        Sweep::<E> { context, abstraction, open: open.collect(), liveness, coarse: &coarse, screens, done };
+    let mut sweep = Sweep::<E> { context, abstraction, open: open.collect(), coarse: &coarse, screens, done };
     if let Err(stop) = sweep.run(order) {
         sweep.open.drain(..).for_each(|open| (sweep.done)(open.position, Err(stop.clone())));
     }
@@ -64,7 +53,6 @@ struct Sweep<'a, 'd, E> {
     abstraction: &'a Abstraction,
     open: Vec<Open<'a>>,
     /// By the position of the job.
-    liveness: Vec<Option<Box<Liveness<'a, E>>>>,
     screens: Vec<Option<Box<Screen<'a, E>>>>,
     /// The abstraction for those.
     coarse: &'a OnceCell<Option<Abstraction>>,
@@ -111,7 +99,7 @@ impl<'a, E: Entry> Sweep<'a, '_, E> {
         let mut open = std::mem::take(&mut self.open);
         open.retain_mut(|open| {
             let Some(outcome) = outcome(self, open) else { return true };
-            (self.liveness[open.position], self.screens[open.position]) = (None, None);
+            self.screens[open.position] = None;
             (self.done)(open.position, outcome);
             false
         });
@@ -135,21 +123,6 @@ impl<'a, E: Entry> Sweep<'a, '_, E> {
                     if open.beats_best(*objective, value) {
                         open.best = Some((value, node));
                     }
-                }
-            }
-            Job::Avoid { trigger, keep, convex } => {
-                if holds(trigger, search, node)? {
-                    let new = || Box::new(Liveness::new(self.context, self.abstraction, keep));
-                    let liveness = self.liveness[open.position].get_or_insert_with(new);
-                    search.load(node, &mut liveness.graph);
-                    let run = liveness
-                        .search_from_source(trigger)
-                        .map_err(|stop| prefixed(search.path(node), stop))?;
-                    return Ok(run.map(|run| {
-                        let after = Some((search.path(node), trigger.clone()));
-                        let witness = Witness::Keep { after, run, keep: keep.clone(), convex: *convex };
-                        Finding { value: None, witness: Some(witness) }
-                    }));
                 }
             }
         }
@@ -196,7 +169,7 @@ impl<'a, E: Entry> Sweep<'a, '_, E> {
 }
 
 /// Whether a formula holds somewhere in the node that `search` rests on. Under stopwatches only "no" is sure.
-fn holds<E: Entry>(test: &Test, search: &mut Search<'_, E>, node: NodeId) -> Result<bool, Stop> {
+pub(super) fn holds<E: Entry>(test: &Test, search: &mut Search<'_, E>, node: NodeId) -> Result<bool, Stop> {
     match search.graph.satisfies(test) {
         Ok(true) if search.graph.approximate => Err(Fault::unsupported(STOPWATCHES).into()),
         holds => holds.map_err(|fault| doubt(search, Stop::from(fault).after(|| search.path(node)))),
@@ -217,13 +190,6 @@ pub(super) fn doubt<E>(search: &Search<'_, E>, stop: Stop) -> Stop {
         }
         stop => stop,
     }
-}
-
-/// Puts `path` before the path of a fault.
-fn prefixed(mut path: Path, stop: Stop) -> Stop {
-    let Stop::Fault(fault, rest) = stop else { return stop };
-    path.moves.extend(rest.into_iter().flat_map(|rest| rest.moves));
-    Stop::Fault(fault, Some(path))
 }
 
 /// The outcome of a job that has seen every state.

@@ -3,10 +3,10 @@
 //! The observer clock ticks whenever a period has passed. The clock is unbounded exactly when some cycle of
 //! the zone graph has a tick, and neither the cycle nor the way from it to the formula sets the clock.
 
-use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{Dfs, EdgeRef, Reversed};
 
+use super::liveness::components;
 use super::store::{Origin, Scan, Store};
 use super::{Context, NodeId, Stop, ZoneGraph};
 use crate::abstraction::Abstraction;
@@ -95,13 +95,10 @@ pub(crate) fn diverges<E: Entry>(
 }
 
 fn ticks_before_goal(nodes: usize, edges: &[(u32, u32, bool)], goals: &[NodeIndex]) -> bool {
+    let component = components(nodes, edges.iter().map(|&(from, to, _)| (from, to)));
     let mut graph = DiGraph::<(), bool>::with_capacity(nodes, edges.len());
     (0..nodes).for_each(|_| _ = graph.add_node(()));
     graph.extend_with_edges(edges.iter().copied());
-    let mut component = vec![0; nodes];
-    for (number, members) in kosaraju_scc(&graph).iter().enumerate() {
-        members.iter().for_each(|member| component[member.index()] = number);
-    }
     let mut backwards = Dfs::empty(Reversed(&graph));
     backwards.stack.extend(goals);
     std::iter::from_fn(|| backwards.next(Reversed(&graph))).any(|node| {

@@ -1,10 +1,11 @@
 //! From a state to the successors that a search for reachable states stores, with its reductions applied.
 
+use super::turn::Turner;
 use super::{LocalTime, Order, Stop, ZoneGraph};
 use crate::independence::{Stubborn, Timelines};
 use crate::program::ArcId;
-use crate::symmetry::{Sorter, Symmetry, Turn};
-use crate::zone::{Chunk, Clock, Entry, Framed, Signed};
+use crate::symmetry::{Symmetry, Turn};
+use crate::zone::{Chunk, Entry, Framed, Signed};
 
 /// How a search goes on from a state. All threads share it.
 pub(super) struct Strategy<'a> {
@@ -30,19 +31,14 @@ pub(super) struct Successor<'a, E> {
 
 pub(super) struct Explorer<'a, E> {
     local: Option<LocalTime<'a, E>>,
-    sorter: Sorter,
-    /// The target before it was turned.
-    unturned: Framed<E>,
-    origins: Vec<Clock>,
+    turner: Turner<E>,
 }
 
 impl<'a, E: Entry> Explorer<'a, E> {
     pub fn new(graph: &ZoneGraph<'_, E>, strategy: &Strategy<'a>) -> Self {
         Self {
             local: strategy.timelines.map(|timelines| LocalTime::new(timelines, graph)),
-            sorter: Sorter::default(),
-            unturned: Framed::new(graph.context.program.layout.clocks(), graph.level),
-            origins: Vec::new(),
+            turner: Turner::new(graph),
         }
     }
 
@@ -74,7 +70,7 @@ impl<'a, E: Entry> Explorer<'a, E> {
         // The move that stands in for another must itself be followed.
         let symmetry = strategy.symmetry.as_ref().filter(|symmetry| symmetry.is_exact && chosen.is_none());
         if let Some(symmetry) = symmetry {
-            self.sorter.find_echoes(
+            self.turner.sorter.find_echoes(
                 symmetry,
                 &graph.machine.memory.cells,
                 &graph.source.zone,
@@ -87,7 +83,10 @@ impl<'a, E: Entry> Explorer<'a, E> {
         graph.try_each(moves, |graph, step| {
             let exists = chosen.as_ref().is_none_or(|chosen| chosen[program.arc(step.arcs[0]).process])
                 && symmetry.is_none_or(|symmetry| {
-                    !self.sorter.is_echo(symmetry, step.arcs.iter().map(|&arc| program.arc(arc).process))
+                    !self
+                        .turner
+                        .sorter
+                        .is_echo(symmetry, step.arcs.iter().map(|&arc| program.arc(arc).process))
                 })
                 && match &mut self.local {
                     Some(time) => time.take(graph, step)?,
@@ -112,41 +111,28 @@ impl<'a, E: Entry> Explorer<'a, E> {
         offer: &mut impl FnMut(Successor<'_, E>) -> Result<(), Stop>,
     ) -> Result<(), Stop> {
         if let Some(symmetry) = &strategy.symmetry
-            && self.sorter.sort(
-                symmetry,
-                &graph.machine.memory.cells,
-                &graph.target.zone,
-                &graph.target.frame,
-            )
+            && self.turner.turn(graph, symmetry)
+            && let Some(time) = self.local.as_mut().filter(|_| !arcs.is_empty())
         {
-            self.turn(graph, symmetry, !arcs.is_empty());
+            let Turner { sorter, unturned, origins } = &self.turner;
+            let line = |line: usize| {
+                time.timelines.of_cell(symmetry.cell(time.timelines.cells[line], sorter.back()))
+            };
+            time.moved.rename(
+                &graph.target.frame,
+                &time.target,
+                &unturned.frame,
+                |clock| origins[clock.index()],
+                line,
+            );
+            std::mem::swap(&mut time.moved, &mut time.target);
         }
         let key = strategy.order.key(parent_key, arcs, graph);
         let local =
             self.local.as_ref().filter(|_| !arcs.is_empty()).map_or(&[][..], |time| time.target.as_chunks());
-        let turn = self.sorter.turn();
+        let turn = self.turner.sorter.turn();
         graph.signatures(|memory, signature| {
             offer(Successor { via, key, packed: &memory.packed, signature, local, turn })
         })
-    }
-
-    /// Replaces the target by its representative.
-    fn turn(&mut self, graph: &mut ZoneGraph<'_, E>, symmetry: &Symmetry, has_local_zone: bool) {
-        self.sorter.apply(symmetry, &mut graph.machine.memory);
-        std::mem::swap(&mut graph.target, &mut self.unturned);
-        graph.frame_target();
-        let (program, back) = (graph.context.program, self.sorter.back());
-        self.origins.clear();
-        self.origins.extend(
-            (0..program.layout.clocks() as u32).map(|clock| symmetry.clock(program, Clock(clock), back)),
-        );
-        let (origin, Framed { frame, zone, .. }) =
-            (|clock: Clock| self.origins[clock.index()], &mut graph.target);
-        zone.rename(frame, &self.unturned.zone, &self.unturned.frame, origin, |line| line);
-        if let Some(time) = self.local.as_mut().filter(|_| has_local_zone) {
-            let line = |line: usize| time.timelines.of_cell(symmetry.cell(time.timelines.cells[line], back));
-            time.moved.rename(frame, &time.target, &self.unturned.frame, origin, line);
-            std::mem::swap(&mut time.moved, &mut time.target);
-        }
     }
 }

@@ -4,11 +4,12 @@ use super::explorer::Successor;
 use super::order::Waiting;
 use super::pool::Pool;
 use super::store::{Hint, Origin, Scan, Status, Store};
+use super::turn::turned;
 use super::{NodeId, Order, Path, Stop, ZoneGraph};
 use crate::model::LocationId;
-use crate::semantics::{Machine, likeness};
+use crate::semantics::Machine;
 use crate::symmetry::Symmetry;
-use crate::zone::{Constraint, Entry};
+use crate::zone::Entry;
 
 pub(super) struct Frontier<'a, E> {
     pub store: Store<'a, E>,
@@ -110,13 +111,7 @@ impl<'a, E: Entry> Frontier<'a, E> {
             self.store.load(child, &mut graph);
             let moves = graph.moves().ok()?;
             let step = moves.iter().find(|step| step.fingerprint() == *mark)?;
-            let clock = |clock| symmetry.clock(program, clock, &turn);
-            let guard = step.own_guard().iter().map(|c| Constraint {
-                left: clock(c.left),
-                right: clock(c.right),
-                ..*c
-            });
-            *mark = likeness(step.arcs.iter().map(|&arc| symmetry.arc(arc, &turn)), guard);
+            *mark = turned(step, program, symmetry, &turn);
         }
         let mut locations = vec![LocationId::new(0); program.sites.len()];
         for (process, &at) in graph.machine.memory.cells[..locations.len()].iter().enumerate() {

@@ -17,6 +17,7 @@ mod reach;
 mod signatures;
 mod store;
 mod stored;
+mod turn;
 
 use std::collections::BTreeSet;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
@@ -27,7 +28,7 @@ pub(crate) use divergence::diverges;
 pub(crate) use graph::ZoneGraph;
 pub(crate) use guide::Guide;
 pub(crate) use linger::Wait;
-pub(crate) use liveness::{Liveness, MaximalRun};
+pub(crate) use liveness::{Liveness, MaximalRun, Preference, Skeleton, Sought, States, ends};
 pub(crate) use local::LocalTime;
 pub(crate) use order::Order;
 pub(crate) use purpose::Purpose;
@@ -38,6 +39,9 @@ use crate::independence::Timelines;
 use crate::model::EdgeId;
 use crate::program::{Fault, Program};
 use crate::{Optimisations, Options, Statistics};
+
+/// About so many edges and variables can be analysed in the time that a search needs to store as many states.
+const SIZE_PER_PATIENCE: usize = 128;
 
 /// What all the searches on one network share.
 pub(crate) struct Context<'a> {
@@ -69,8 +73,39 @@ impl<'a> Context<'a> {
         self.timelines.get_or_init(|| Timelines::new(self.program)).as_ref()
     }
 
+    /// How many states a search stores before the model is analysed for reductions.
+    pub fn patience(&self) -> usize {
+        let size = self.program.arcs.len() + self.program.layout.cells.len();
+        self.on.patience.saturating_mul(1 + size / SIZE_PER_PATIENCE)
+    }
+
     pub fn ledger(&self) -> MutexGuard<'_, Ledger> {
         self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Memory beside the stores, which counts against the budget until this is dropped.
+pub(crate) struct Account<'a> {
+    context: &'a Context<'a>,
+    bytes: usize,
+}
+
+impl<'a> Account<'a> {
+    pub fn new(context: &'a Context<'a>) -> Self {
+        Self { context, bytes: 0 }
+    }
+
+    /// Says how much it is now, and asks whether to go on.
+    pub fn hold(&mut self, bytes: usize) -> Result<(), Exhausted> {
+        let mut ledger = self.context.ledger();
+        ledger.bytes = ledger.bytes + bytes - std::mem::replace(&mut self.bytes, bytes);
+        self.context.budget.poll(0, ledger.bytes)
+    }
+}
+
+impl Drop for Account<'_> {
+    fn drop(&mut self) {
+        _ = self.hold(0);
     }
 }
 

@@ -16,9 +16,11 @@ pub(crate) struct Purpose<'a> {
 impl Purpose<'_> {
     /// Whether it is enough to know that a state is reached, as opposed to going on from there by one given way.
     pub(super) fn ends_in_states(&self) -> bool {
-        self.queries
-            .iter()
-            .all(|query| matches!(query, Query::Possibly(_) | Query::Invariantly(_) | Query::Extreme(..)))
+        self.exhaustive
+            || self
+                .queries
+                .iter()
+                .all(|query| matches!(query, Query::Possibly(_) | Query::Invariantly(_) | Query::Extreme(..)))
     }
 
     pub(super) fn stubborn(&self, program: &Program<'_>) -> Option<Stubborn> {

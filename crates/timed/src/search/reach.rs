@@ -16,8 +16,6 @@ use crate::zone::Entry;
 /// Waiting nodes are taken in batches, for threads to share. The later in a search, the less the order suffers.
 const VISITS_PER_BATCHED_NODE: u64 = 16;
 const LARGEST_BATCH: u64 = 8192;
-/// About so many edges and variables can be analysed in the time that a search needs to store as many states.
-const SIZE_PER_PATIENCE: usize = 128;
 
 pub(crate) struct Search<'a, E> {
     /// Rests on the node that [`Self::next`] returned last.
@@ -56,7 +54,6 @@ impl<'a, E: Entry> Search<'a, E> {
             && abstraction.allows_local_time;
         let timelines = is_local.then(|| context.timelines()).flatten();
         let strategy = Strategy { order, timelines, symmetry: None, stubborn: None };
-        let size = context.program.arcs.len() + context.program.layout.cells.len();
         let mut search = Self {
             explorer: Explorer::new(&graph, &strategy),
             frontier: Frontier::new(&graph),
@@ -69,7 +66,7 @@ impl<'a, E: Entry> Search<'a, E> {
             ahead: Ahead::default(),
             visited: 0,
             purpose,
-            analysis_due: context.on.patience.saturating_mul(1 + size / SIZE_PER_PATIENCE),
+            analysis_due: context.patience(),
             analysed: false,
             first_local: if timelines.is_some() { 0 } else { usize::MAX },
         };

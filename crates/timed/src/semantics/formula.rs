@@ -35,6 +35,39 @@ impl Stay {
     pub fn leading_to(&self, piece: &[Constraint]) -> Piece {
         if self.may_delay { past(&[piece, &self.invariant].concat()) } else { piece.to_vec() }
     }
+
+    /// Disjoint pieces that hold all valuations from which none of `enablings` can be reached by waiting.
+    ///
+    /// To wait leads up to one of the upper bounds, and most have a move that is enabled there. To leave out the
+    /// valuations that come to those saves a case for each order in which the bounds can be met.
+    fn dead_ends(&self, enablings: &[Piece], within: &dyn Valuations) -> Vec<Piece> {
+        let bounds = self.invariant.iter().filter(|bound| self.may_delay && bound.is_upper());
+        // A strict bound is never met, so the last unit before it stands in.
+        let brinks = bounds.map(|upper| {
+            let strict = upper.bound.is_strict();
+            Constraint::at_least(upper.left, upper.bound.value() - i64::from(strict), strict)
+        });
+        let (safe, unsafe_brinks): (Vec<_>, Vec<_>) = brinks.partition(|brink| {
+            let follows = |needed: &Constraint| {
+                let implies = |known: &Constraint| {
+                    (known.left, known.right) == (needed.left, needed.right) && known.bound <= needed.bound
+                };
+                implies(brink) || self.invariant.iter().any(implies)
+            };
+            enablings.iter().any(|enabling| enabling.iter().all(follows))
+        });
+        if safe.is_empty() {
+            return vec![Vec::new()];
+        }
+        let mut pieces = Vec::new();
+        for piece in unsafe_brinks.iter().map(|&brink| self.leading_to(&[brink])) {
+            if within.admits(&piece) {
+                subtract(&mut pieces, &piece, within);
+                pieces.push(piece);
+            }
+        }
+        pieces
+    }
 }
 
 impl Valuations for Future<'_> {
@@ -161,20 +194,24 @@ impl Machine<'_> {
         self.settle(&mut stay)?;
         let future = Future { now: within, stay: &stay };
         self.moves(&future, &mut moves)?;
-        let mut stuck = vec![Vec::new()];
         // A move without a clock guard most often settles the matter at once.
         let (free, guarded) =
             (moves.iter().filter(|m| m.guard.is_empty()), moves.iter().filter(|m| !m.guard.is_empty()));
+        let mut enablings = Vec::new();
         for step in free.chain(guarded.filter(|step| future.admits(step.guard))) {
             let Some(mut enabling) = self.enabling(step)? else { continue };
             enabling.retain(|constraint| !stay.invariant.contains(constraint));
             if enabling.is_empty() {
                 return Ok(Vec::new());
             }
-            subtract(&mut stuck, &stay.leading_to(&enabling), within);
+            enablings.push(enabling);
+        }
+        let mut stuck = stay.dead_ends(&enablings, within);
+        for enabling in &enablings {
             if stuck.is_empty() {
                 break;
             }
+            subtract(&mut stuck, &stay.leading_to(enabling), within);
         }
         Ok(stuck)
     }

@@ -83,6 +83,17 @@ impl Sorter {
                 }
             }
         }
+        self.invert()
+    }
+
+    /// The same for a discrete state, under a symmetry that is exact.
+    pub fn sort_without_clocks(&mut self, symmetry: &Symmetry, cells: &[i32]) -> bool {
+        self.sort_discrete(symmetry, cells);
+        self.invert()
+    }
+
+    #[inline]
+    fn invert(&mut self) -> bool {
         self.turn.resize(self.order.len(), 0);
         self.order.iter().zip(0..).for_each(|(&instance, place)| self.turn[usize::from(instance)] = place);
         !self.order.is_sorted()
@@ -120,16 +131,8 @@ impl Sorter {
     /// Applies the turn to the variables and locations.
     pub fn apply(&mut self, symmetry: &Symmetry, memory: &mut Memory<'_>) {
         self.values.clear();
-        for &cell in &symmetry.affected {
-            let identities = symmetry.holds[cell].map(|at| &symmetry.identities[at]);
-            let renamed = identities.and_then(|it| {
-                Some(it.of_instance[usize::from(self.turn[it.instance(memory.cells[cell])?])])
-            });
-            let (image, value) = (symmetry.cell(cell, &self.turn), renamed.unwrap_or(memory.cells[cell]));
-            if memory.cells[image] != value {
-                self.values.push((image, value));
-            }
-        }
+        let renamed = symmetry.renamed(&memory.cells, &self.turn);
+        self.values.extend(renamed.filter(|&(cell, value)| memory.cells[cell] != value));
         self.values.iter().for_each(|&(cell, value)| memory.set(cell, value));
     }
 

@@ -86,12 +86,24 @@ struct Edges {
 }
 
 impl Symmetry {
+    /// One that the stored zones have too.
     pub fn new(program: &Program<'_>, abstraction: &Abstraction, queries: &[&Query]) -> Option<Self> {
+        let symmetry = abstraction.diagonals.is_empty().then(|| Self::of(program, queries))??;
+        let preserved = symmetry.generators().all(|turn| {
+            abstraction.is_kept_by(
+                |process| symmetry.cell(process, &turn),
+                |clock| symmetry.clock(program, clock, &turn),
+            )
+        });
+        preserved.then_some(symmetry)
+    }
+
+    pub fn of(program: &Program<'_>, queries: &[&Query]) -> Option<Self> {
         let mut sizes: Vec<_> =
             program.network.processes.iter().map(|p| (p.locations.len(), p.edges.len())).collect();
         sizes.sort_unstable();
         let alike = sizes.windows(detect::LEAST).any(|run| run.first() == run.last());
-        if !alike || !abstraction.diagonals.is_empty() || sizes.len() > u16::MAX.into() {
+        if !alike || sizes.len() > u16::MAX.into() {
             return None;
         }
         let mut translation = translate::translate(program, queries);
@@ -117,24 +129,23 @@ impl Symmetry {
         };
         symmetry.place(program, found)?;
         symmetry.sort_cells(program);
-        let preserved = symmetry.generators().all(|turn| {
-            abstraction.is_kept_by(
-                |process| symmetry.cell(process, &turn),
-                |clock| symmetry.clock(program, clock, &turn),
-            )
-        });
-        (preserved && !symmetry.families.is_empty()).then_some(symmetry)
+        (!symmetry.families.is_empty()).then_some(symmetry)
     }
 
     pub fn instances(&self) -> usize {
         self.families.last().map_or(0, |family| family.end)
     }
 
+    /// The turn that changes nothing.
+    pub fn identity(&self) -> Vec<u16> {
+        (0..self.instances() as u16).collect()
+    }
+
     /// For each family a swap and a rotation, of which every turn is a product.
     fn generators(&self) -> impl Iterator<Item = Vec<u16>> {
         self.families.iter().flat_map(|family| [family.start..family.start + 2, family.clone()]).map(
             |range| {
-                let mut turn: Vec<_> = (0..self.instances() as u16).collect();
+                let mut turn = self.identity();
                 turn[range].rotate_left(1);
                 turn
             },
@@ -281,6 +292,22 @@ impl Symmetry {
     pub fn clock(&self, program: &Program<'_>, clock: Clock, turn: &Turn) -> Clock {
         let cell = program.layout.clock_cells.get(clock.index().wrapping_sub(1));
         cell.map_or(clock, |&cell| Clock(program.layout.initial[self.cell(cell, turn)] as u32))
+    }
+
+    /// By clock, the one that it becomes.
+    pub fn clocks(&self, program: &Program<'_>, turn: &Turn) -> impl Iterator<Item = Clock> {
+        (0..program.layout.clocks() as u32).map(|clock| self.clock(program, Clock(clock), turn))
+    }
+
+    /// The cells that a turn can change, each with the value that it gets.
+    #[inline]
+    pub fn renamed(&self, cells: &[i32], turn: &Turn) -> impl Iterator<Item = (usize, i32)> {
+        self.affected.iter().map(|&cell| {
+            let identities = self.holds[cell].map(|at| &self.identities[at]);
+            let renamed =
+                identities.and_then(|it| Some(it.of_instance[usize::from(turn[it.instance(cells[cell])?])]));
+            (self.cell(cell, turn), renamed.unwrap_or(cells[cell]))
+        })
     }
 
     /// The position in [`Program::arcs`] of the edge that an edge becomes.

@@ -1,9 +1,11 @@
 //! Models from the literature, at sizes that only the reductions can manage.
 
-use flowproof_budget::{Budget, Limits};
+use std::time::Duration;
+
+use flowproof_budget::{Budget, Exhausted, Limits};
 use flowproof_timed::model::Comparison::{self, *};
 use flowproof_timed::model::{Query, Type, Urgency};
-use flowproof_timed::{Options, Report, Verdict, verify};
+use flowproof_timed::{Answer, Ending, Obstacle, Options, Report, Verdict, verify};
 
 use crate::toy::{Arrow, Automaton, Formula, Label, Name, Number, Toy, Update};
 
@@ -63,14 +65,55 @@ fn deadlock_is_ruled_out_without_the_fine_zone_graph() {
     assert_eq!(check(&fischer(20, 2).0, Some(Formula::Deadlock)).answers[0].verdict, Verdict::Violated);
 }
 
+/// With the default options, in 64 MiB.
+fn leads_to(toy: &Toy, cause: Formula, effect: Formula) -> Answer {
+    let queries = [Query::LeadsTo(toy.condition(&cause), toy.condition(&effect))];
+    let budget = Budget::start(Limits { time: None, memory: Some(1 << 26) });
+    verify(&toy.network(), &queries, &Options::default(), &budget).answers.remove(0)
+}
+
+/// Each works when it likes, for at least `least` and at most a time of its own.
+fn desks(count: i32, least: impl Fn(i32) -> i32) -> Toy {
+    let mut toy = Toy { scale: 1, ..Toy::default() };
+    for desk in 0..count {
+        let x = Name::plain(toy.declare(Type::Clock, None));
+        let arrows = vec![
+            arrow(0, 1, Formula::TRUE, &[Update::SetClock(x, 0)]),
+            arrow(1, 0, clock(x, Ge, least(desk)), &[]),
+        ];
+        toy.automata.push(automaton(vec![Formula::TRUE, clock(x, Le, 15 - desk)], arrows));
+    }
+    toy
+}
+
 #[test]
-fn liveness_is_decided_without_the_fine_zone_graph() {
-    let (toy, _) = fischer(7, 2);
-    let [request, wait] = [1, 2].map(|at| toy.condition(&Formula::At(0, at)));
-    let queries = [Query::LeadsTo(request, wait)];
-    let report = verify(&toy.network(), &queries, &Options::default(), &Budget::unlimited());
-    assert_eq!(report.answers[0].verdict, Verdict::Holds);
-    assert!(report.statistics.stored < 30_000, "{:?}", report.statistics);
+fn each_request_in_fischers_protocol_for_twenty_is_followed_by_a_wait() {
+    assert_eq!(leads_to(&fischer(20, 2).0, Formula::At(0, 1), Formula::At(0, 2)).verdict, Verdict::Holds);
+}
+
+#[test]
+fn a_desk_ends_its_work_unless_another_can_loop_in_no_time() {
+    let ends = |toy| leads_to(&toy, Formula::At(0, 1), Formula::At(0, 0));
+    assert_eq!(ends(desks(10, |_| 1)).verdict, Verdict::Holds);
+    let trace = ends(desks(10, |desk| i32::from(desk != 3))).trace.unwrap();
+    assert!(matches!(trace.ending, Ending::Loop { zeno: true, .. }));
+}
+
+#[test]
+fn a_query_that_takes_too_long_leaves_time_for_the_next() {
+    let mut toy = desks(1, |_| 1);
+    let counters = [(); 3].map(|()| Name::plain(toy.declare(Type::Int(0, 9_999), None)));
+    let arrows = counters.map(|counter| arrow(0, 0, Formula::TRUE, &[Update::Cycle(counter)]));
+    toy.automata.push(automaton(vec![Formula::TRUE], arrows.to_vec()));
+    let queries = [
+        Query::Invariantly(toy.condition(&Formula::Data(counters[0], Le, Number::Const(9_999)))),
+        Query::Eventually(toy.condition(&Formula::At(0, 0))),
+    ];
+    let limit = Duration::from_secs(1);
+    let budget = Budget::start(Limits { time: Some(limit), memory: None });
+    let report = verify(&toy.network(), &queries, &Options::default(), &budget);
+    assert_eq!(report.answers[0].verdict, Verdict::Unknown(Obstacle::Limit(Exhausted::Time(limit))));
+    assert_eq!(report.answers[1].verdict, Verdict::Holds);
 }
 
 #[test]
@@ -92,15 +135,7 @@ fn a_count_under_symmetry_is_that_of_all_states() {
 
 #[test]
 fn local_time_stores_about_one_zone_for_each_discrete_state_of_independent_desks() {
-    let mut toy = Toy { scale: 1, ..Toy::default() };
-    for desk in 0..11 {
-        let x = Name::plain(toy.declare(Type::Clock, None));
-        let arrows = vec![
-            arrow(0, 1, Formula::TRUE, &[Update::SetClock(x, 0)]),
-            arrow(1, 0, clock(x, Ge, 2 + desk), &[]),
-        ];
-        toy.automata.push(automaton(vec![Formula::TRUE, clock(x, Le, 5 + desk)], arrows));
-    }
+    let toy = desks(11, |desk| 1 + desk % 4);
     let report = check(&toy, None);
     assert_eq!(report.discrete_states(), Some(1 << 11));
     assert!(report.statistics.stored < 1 << 12);

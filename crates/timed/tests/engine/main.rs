@@ -7,6 +7,7 @@ mod properties;
 mod reductions;
 mod region;
 mod rules;
+mod runs;
 mod toy;
 
 /// The seeds for `cases` toys, or for as many times more as `FLOWPROOF_SOAK` says.

@@ -16,8 +16,9 @@ const HORIZON: i8 = 17;
 
 /// The defaults, all optimisations from the first state on, and all of them taken up on the way.
 ///
-/// The cases take turns in leaving out one optimisation, and in having one reduction by itself.
-fn configurations(case: usize) -> [Optimisations; 5] {
+/// The cases take turns in leaving out one optimisation, and in having one reduction by itself. In the last
+/// configuration the graph of discrete states comes first, where a maximal run is looked for.
+fn configurations(case: usize) -> [Optimisations; 6] {
     let eager =
         Optimisations { probe_after: None, patience: 0, batches_after: Some(0), ..Optimisations::default() };
     let changes: &[fn(&mut Optimisations)] = &[
@@ -40,6 +41,7 @@ fn configurations(case: usize) -> [Optimisations; 5] {
         Optimisations { patience: 1 + case % 7, probe_after: Some(1 + case as u64 % 2), ..eager },
         changed,
         alone,
+        Optimisations { probe_after: Some(1), survey_share: u64::MAX, ..eager },
     ]
 }
 

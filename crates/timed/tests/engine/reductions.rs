@@ -10,13 +10,13 @@ use crate::generate::{Family, Generator};
 use crate::properties::Witness;
 use crate::toy::{Formula, place};
 
-fn plain() -> Optimisations {
+pub fn plain() -> Optimisations {
     let eager = Optimisations { probe_after: None, patience: 0, ..Optimisations::default() };
     Optimisations { local_time: false, symmetry: false, partial_order: false, ..eager }
 }
 
 /// There is none if the toy needs more than `memory`.
-fn run(network: &Network, query: Option<&Query>, options: Options, memory: usize) -> Option<Report> {
+pub fn run(network: &Network, query: Option<&Query>, options: Options, memory: usize) -> Option<Report> {
     let budget = Budget::start(Limits { time: None, memory: Some(memory) });
     let queries = query.map_or(&[][..], std::slice::from_ref);
     let report = verify(network, queries, &Options { count: query.is_none(), ..options }, &budget);
@@ -39,6 +39,9 @@ fn for_each_query(cases: u64, families: &[Family], mut check: impl FnMut(u64, &N
                 Query::Invariantly(toy.condition(&p)),
                 Query::Possibly(toy.condition(&Formula::Deadlock)),
                 Query::LeadsTo(toy.condition(&p), toy.condition(&q)),
+                Query::LeadsTo(toy.condition(&p.clone().untimed()), toy.condition(&q.clone().untimed())),
+                Query::PotentiallyAlways(toy.condition(&p)),
+                Query::Eventually(toy.condition(&q.clone().untimed())),
                 Query::Extreme(
                     [Objective::Supremum, Objective::Infimum][seed as usize / 2 % 2],
                     toy.condition(&q),
