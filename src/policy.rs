@@ -26,7 +26,7 @@ impl PolicyText {
 #[derive(Debug, Default)]
 pub struct PolicySource {
     pub(crate) text: PolicyText,
-    file: PolicyFile,
+    pub(crate) file: PolicyFile,
     /// The analysis contexts of an IF-net, which are applied first.
     contexts: Vec<Self>,
 }

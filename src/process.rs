@@ -43,7 +43,7 @@ impl Process {
         policy: &PolicySource,
         labels: &[(String, Preset)],
     ) -> Result<Self, Error> {
-        let process = Self::of_workflow(source.name(), source.workflow(library)?, policy, labels)?;
+        let process = Self::of_workflow(source.name(), source.workflow(library, policy)?, policy, labels)?;
         Ok(Self { file: source.file().cloned(), ..process })
     }
 

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use flowproof_formats::bpmn::Library;
-use flowproof_formats::{self as formats, Format, read_workflow};
+use flowproof_formats::{self as formats, Format};
 use flowproof_model::Workflow;
 
-use crate::Error;
+use crate::{Error, PolicySource};
 
 /// The text of a model in a known format, or the workflow that was mined from a log.
 #[derive(Clone, Debug)]
@@ -52,10 +52,10 @@ impl Source {
         if let Content::Text(text) = &self.0 { Some(text) } else { None }
     }
 
-    pub(crate) fn workflow(&self, library: &Library<'_>) -> Result<Workflow, Error> {
+    pub(crate) fn workflow(&self, library: &Library<'_>, policy: &PolicySource) -> Result<Workflow, Error> {
         match &self.0 {
             Content::Text(text) => {
-                read_workflow(text, library).map_err(|error| Error::in_source(text, error))
+                policy.file.read_workflow(text, library).map_err(|error| Error::in_source(text, error))
             }
             Content::Mined { workflow, .. } => Ok(Workflow::clone(workflow)),
         }

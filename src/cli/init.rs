@@ -45,8 +45,9 @@ pub fn run(args: &Args) -> Result<Status, Error> {
             .starter_policy(&budget(args.timeout)),
     )?;
     if let Some(path) = path {
+        let command = if source.format().is_none() { "audit" } else { "check" };
         tell(&format!(
-            "Wrote {}. Switch on some of its entries, then run `flowproof check`.\n",
+            "Wrote {}. Switch on some of its entries, then run `flowproof {command}`.\n",
             path.display()
         ));
     }

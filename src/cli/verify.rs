@@ -20,6 +20,9 @@ use super::traces::TraceOptions;
 pub struct Args {
     /// The model, or - for standard input
     model: PathBuf,
+    /// The same as --queries, in the place where UPPAAL's verifyta takes it
+    #[arg(value_name = "FILE.q", value_parser = query_file, conflicts_with = "queries")]
+    query_file: Option<PathBuf>,
     /// A query, such as 'A[] not deadlock' [default: those in the model, else those in NAME.q beside it]
     #[arg(short, long, value_name = "QUERY", allow_hyphen_values = true)]
     query: Vec<String>,
@@ -30,7 +33,7 @@ pub struct Args {
     #[arg(long)]
     count: bool,
     /// Which run to show for an answer that has one
-    #[arg(long, value_enum, default_value = "any")]
+    #[arg(short, long, value_enum, default_value = "any")]
     trace: Run,
     #[command(flatten)]
     traces: TraceOptions,
@@ -44,20 +47,30 @@ pub struct Args {
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Run {
-    /// The first that is found
+    /// The first that is found (or 0)
+    #[value(alias = "0")]
     Any,
-    /// One with the fewest transitions
+    /// One with the fewest transitions (or 1)
+    #[value(alias = "1")]
     Shortest,
-    /// One that takes the least time
+    /// One that takes the least time (or 2)
+    #[value(alias = "2")]
     Fastest,
     /// Only the verdicts
     None,
 }
 
+fn query_file(name: &str) -> Result<PathBuf, &'static str> {
+    let is_queries = Path::new(name).extension().is_some_and(|it| it.eq_ignore_ascii_case("q"));
+    is_queries
+        .then(|| name.into())
+        .ok_or("verify takes one model; give a query with -q, or a file of them with --queries")
+}
+
 pub fn run(args: &Args) -> Result<Status, Error> {
     let beside = queries_beside(&args.model);
     let policies = args.policy.inputs(std::slice::from_ref(&args.model));
-    let others = args.queries.iter().chain([&beside]).chain(&policies);
+    let others = args.queries.iter().chain(&args.query_file).chain([&beside]).chain(&policies);
     let other_inputs: Vec<&Path> = others.map(PathBuf::as_path).collect();
     let trace = match args.trace {
         Run::Any | Run::None => TraceKind::Any,
@@ -110,7 +123,7 @@ pub fn run(args: &Args) -> Result<Status, Error> {
 fn questions(args: &Args, automata: &mut Automata, beside: &Path) -> Result<Vec<Question>, Error> {
     let mut questions =
         args.query.iter().map(|text| automata.question(text)).collect::<Result<Vec<_>, _>>()?;
-    if let Some(path) = &args.queries {
+    if let Some(path) = args.queries.as_ref().or(args.query_file.as_ref()) {
         questions.extend(automata.questions_in(path)?);
     }
     if questions.is_empty() {

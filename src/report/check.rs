@@ -1,7 +1,7 @@
 //! The answer of `check`.
 
 use flowproof_analysis::secrets::Accepted;
-use flowproof_model::Rule;
+use flowproof_model::{Channel, Rule};
 use serde::Serialize;
 
 use super::finding::deadline;
@@ -52,6 +52,16 @@ pub fn check_json<'a>(process: &'a Process, check: &'a Check) -> CheckJson<'a> {
     }
 }
 
+/// What to say of secrets that get out in no way that the policy minds.
+fn tolerated(process: &Process, check: &Check) -> String {
+    let secrets = &process.policy().secrets;
+    let waivers =
+        secrets.iter().flat_map(|it| Channel::ALL.map(|channel| it.waiver(channel))).flatten().count();
+    let parts = [(check.accepted.len(), "disclosure"), (waivers, "whole channel")];
+    let parts = Vec::from_iter(parts.iter().filter(|it| it.0 > 0).map(|&(number, noun)| count(number, noun)));
+    if parts.is_empty() { "secrets kept".into() } else { format!("{} accepted", parts.join(" and ")) }
+}
+
 /// The result of checking `process`, as text.
 pub fn check_text(process: &Process, check: &Check) -> String {
     let leaks = check.findings.iter().filter(|finding| finding.rule == Rule::Interference).count();
@@ -61,8 +71,9 @@ pub fn check_text(process: &Process, check: &Check) -> String {
         check.isolated.map(|it| if it { "cases isolated" } else { "cases not isolated" }.to_owned());
     let confined =
         check.confined.map(|it| if it { "data rules met" } else { "data rules broken" }.to_owned());
-    let secrets =
-        check.secrets_kept.map(|kept| if kept { "secrets kept" } else { "a secret gets out" }.to_owned());
+    let secrets = check
+        .secrets_kept
+        .map(|kept| if kept { tolerated(process, check) } else { "a secret gets out".into() });
     let summary = sound
         .into_iter()
         .chain(secure)

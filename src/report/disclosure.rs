@@ -135,7 +135,8 @@ pub fn disclosure_text(process: &Process, disclosure: &Disclosure) -> String {
         page.line(1, &format!("({number}) {}{parent}", label(party)));
     }
     let name = |row: &Row| {
-        let name = printable(workflow.elements[row.element].label());
+        let title = workflow.title(row.element);
+        let name = printable(&title);
         let is_long = name.chars().count() > MAX_NAME;
         if is_long {
             name.chars().take(MAX_NAME - 3).chain("...".chars()).collect()

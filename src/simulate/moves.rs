@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-use flowproof_analysis::names::distinct;
+use flowproof_analysis::names::{distinct, nameless_merges};
 use flowproof_analysis::time::{Phase, TimedNet, subject};
 use flowproof_model::{Element, ElementId, Tempo, Workflow};
 use flowproof_net::{Arc, Id, IdVec, TransitionId};
@@ -31,6 +31,7 @@ pub(super) fn number<'a>(keys: impl Iterator<Item = &'a mut String>) {
 pub(super) fn untimed(workflow: &Workflow) -> Vec<Name> {
     let mut variants = IdVec::<ElementId, u32>::filled(workflow.elements.len(), 0);
     workflow.transitions.iter().filter_map(|it| it.element).for_each(|element| variants[element] += 1);
+    let merges = nameless_merges(workflow);
     let name = |t: TransitionId| {
         let ends = |arcs: &[Arc], name: fn(&Element) -> &str| {
             let elements = distinct(arcs.iter().map(|arc| workflow.places[arc.place].element));
@@ -42,11 +43,19 @@ pub(super) fn untimed(workflow: &Workflow) -> Vec<Name> {
             labels if labels.is_empty() => String::new(),
             labels => format!(" -> {labels}"),
         };
-        let shown = transition.element.map(|element| (&workflow.elements[element], variants[element]));
-        let (key, label) = match (shown, &transition.tempo) {
-            (Some((element, 1)), _) => (element.id.clone(), element.label().to_owned()),
-            (Some((element, _)), _) => {
-                (format!("{} -> {to}", element.id), format!("{}{next}", element.label()))
+        let branches = &workflow.diagram.branches;
+        let taken = branches[branches.partition_point(|it| it.0 < t)..].iter().take_while(|it| it.0 == t);
+        let taken = Vec::from_iter(taken.filter_map(|it| workflow.elements[it.1].name.as_deref())).join(", ");
+        let (key, label) = match (transition.element, &transition.tempo) {
+            (Some(element), _) => {
+                let (id, title) = (&workflow.elements[element].id, workflow.title(element));
+                let label = match variants[element] {
+                    _ if merges.binary_search(&element).is_ok() => format!("(merge){next}"),
+                    1 => title.into(),
+                    _ if taken.is_empty() => format!("{title}{next}"),
+                    _ => format!("{title} ({taken}){next}"),
+                };
+                (if variants[element] == 1 { id.clone() } else { format!("{id} -> {to}") }, label)
             }
             (None, &Tempo::Leaves(scope)) => {
                 (format!("({from}) -> {to}"), format!("end of {}", workflow.elements[scope].label()))

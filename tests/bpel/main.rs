@@ -10,6 +10,7 @@ mod messages;
 mod policies;
 mod random;
 mod runs;
+mod secrets;
 mod time;
 
 use flowproof::{Error, PolicySource, Process, Source};

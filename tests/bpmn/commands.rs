@@ -136,3 +136,38 @@ fn an_unknown_element_is_no_pass() {
     let outcome = Folder::with(&[("model.bpmn", &text)]).run("check model.bpmn --format json");
     assert!(outcome.code == 3 && outcome.stdout.contains("wormhole"), "{outcome:?}");
 }
+
+#[test]
+fn namesakes_are_told_apart() {
+    let model = bpmn("start > A:name=Check > xor1 > B:name=Check > end1  xor1 > C > end2");
+    let named = ["B", "C"].iter().fold(model, |xml, it| {
+        xml.replace(&format!("targetRef='{it}'"), &format!("targetRef='{it}' name='No'"))
+    });
+    let folder = Folder::with(&[("m.bpmn", &named), ("p.toml", "[[secret]]\ntask = 'No'\nfrom = 'A'")]);
+    let text = folder.run("assess m.bpmn").words();
+    assert!(text.contains(r#""Check" (A), "Check" (B), "C""#), "{text}");
+    let error = folder.run("check m.bpmn --policy p.toml").stderr;
+    assert!(error.contains(r#""f8" (from "xor1", line 12), "f13" (from "xor1", line 14)"#), "{error}");
+}
+
+#[test]
+fn runs_name_branches_and_not_the_merges_without_a_name() {
+    let model = bpmn("start > xor1 > A > xor2 > C > xor3 > and > end  xor1 > xor2  xor3 > B > and")
+        .replace("sourceRef='xor1'", "sourceRef='xor1' name='fine'");
+    let folder = Folder::with(&[("m.bpmn", &model)]);
+    let text = folder.run("check m.bpmn").words();
+    assert!(text.contains("C -> xor3") && !text.contains("xor2"), "{text}");
+    let steps = folder.run("simulate m.bpmn --seed 1").words();
+    assert!(steps.contains("xor1 (fine) ->") && steps.contains("(merge) -> C"), "{steps}");
+}
+
+#[test]
+fn each_triple_is_listed_once() {
+    let folder =
+        Folder::with(&[("m.bpmn", &bpmn("start > A > xor > B > end1  xor > C > end2  xor > D > end3"))]);
+    let answer = folder.run("assess m.bpmn --triples --format json").json();
+    let triples = answer["triples"].as_array().unwrap();
+    let keys = triples.iter().map(|it| ["kind", "place", "high", "low"].map(|key| it[key].as_str().unwrap()));
+    let keys = HashSet::<_>::from_iter(keys);
+    assert!(keys.len() == triples.len() && keys.contains(&["causal", "xor", "A", "xor"]), "{answer}");
+}

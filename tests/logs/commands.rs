@@ -25,7 +25,7 @@ fn the_example_has_one_finding_of_each_kind() {
 fn without_a_policy_it_summarises() {
     let outcome = flowproof(["audit", "examples/logs/orders.mxml"]);
     assert!(
-        outcome.stdout.starts_with("examples/logs/orders.mxml: PASS, 3 cases, 16 events\n"),
+        outcome.stdout.starts_with("examples/logs/orders.mxml: no policy, 3 cases, 16 events\n"),
         "{outcome:?}"
     );
     assert!(outcome.words().contains("3 100% Receive order"));
@@ -112,4 +112,17 @@ fn every_command_mines_within_its_limits() {
         let said = outcome.stdout + &outcome.stderr;
         assert!(outcome.code == 3 && said.contains("mined: the time limit"), "{command}: {said}");
     }
+}
+
+#[test]
+fn the_breaches_of_a_duty_are_totalled_and_a_placeholder_is_nobody() {
+    let cases = [("Ann", "Ann"), ("Bob", "Bob"), ("Ann", "Bob"), ("__INVALID__", "__INVALID__")];
+    let rows =
+        (1..).zip(cases).map(|(case, (first, second))| format!("{case},A,{first}\n{case},B,{second}\n"));
+    let folder = Folder::with(&[("l.csv", &format!("case,activity,resource\n{}", String::from_iter(rows)))]);
+    assert!(folder.run("init l.csv").stderr.contains("run `flowproof audit`"));
+    folder.write("l.flowproof.toml", "[[separate]]\ntasks = ['A', 'B']");
+    let text = folder.run("audit l.csv").words();
+    assert!(text.contains("In all, the rule duty is broken in 2 of 4 cases."), "{text}");
+    assert!(text.contains("is undecided in 1 case") && !text.contains("INVALID"), "{text}");
 }

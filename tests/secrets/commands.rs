@@ -26,8 +26,8 @@ pub fn leaks(sketch: &str, policy: &str) -> (i32, String) {
     )
 }
 
-const OPTIONAL: &str = "start > K > xor1 > H > xor2 > L > end  xor1 > Skip > xor2";
-const TIMES: &str = "[durations]\nH = '3d..10d'\nSkip = '0d..2d'\n'*' = '0s'\n";
+pub const OPTIONAL: &str = "start > K > xor1 > H > xor2 > L > end  xor1 > Skip > xor2";
+pub const TIMES: &str = "[durations]\nH = '3d..10d'\nSkip = '0d..2d'\n'*' = '0s'\n";
 
 #[test]
 fn a_hand_over_is_no_leak_and_a_telling_step_is() {

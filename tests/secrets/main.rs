@@ -8,6 +8,7 @@ mod nets;
 #[path = "../bpmn/sketch.rs"]
 mod sketch;
 
+mod advice;
 mod brute;
 mod commands;
 mod cover;

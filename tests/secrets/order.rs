@@ -20,7 +20,7 @@ pub fn random_secret(workflow: &Workflow, rng: &mut Rng) -> Secret {
     let mut accepted = Vec::new();
     while rng.u8(..4) == 0 {
         let step = Vec::from_iter(rng.choice(&steps).copied().filter(|_| rng.bool()));
-        accepted.push(Acceptance { step, channel: None, reason: "known".into() });
+        accepted.push(Acceptance { step: Some(step), channel: None, reason: "known".into() });
     }
     Secret { elements, observer: Observer { parties: Vec::new(), steps }, accepted, position: None }
 }

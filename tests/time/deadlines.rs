@@ -203,3 +203,12 @@ fn a_deadline_that_can_never_apply_is_an_error_of_the_library_too() {
     let error = process.check(&flowproof::Aspect::ALL, &flowproof::Budget::unlimited()).unwrap_err();
     assert_eq!(error.file(), "policy.toml");
 }
+
+#[test]
+fn an_endless_loop_shows_one_round_and_the_limit_as_it_was_written() {
+    let model = bpmn("start > Open > xor1 > Draft > Review > xor2 > Send > end  xor2 > xor1");
+    let policy = "[durations]\n'*' = '1h..1d'\n[[deadline]]\nwithin = '2mo'";
+    let text = Folder::with(&[("m.bpmn", &model), ("m.flowproof.toml", policy)]).run("check m.bpmn").words();
+    assert!(text.contains("The deadline of 2mo (56d) from the start"), "{text}");
+    assert!(text.contains("Open Then again and again: Draft -> Review Then: Send"), "{text}");
+}

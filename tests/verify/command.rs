@@ -138,3 +138,21 @@ fn convert_keeps_the_templates_comments_and_queries_of_a_text_file() {
     );
     assert!(folder.run("convert m.xta --to dot -o -").stdout.contains("label=\"Clerk_2\""));
 }
+
+#[test]
+fn the_habits_of_uppaal_work_or_are_put_right() {
+    let model =
+        "process Van(const int[0,1] id) { state away, here; init away; trans away -> here {}; } system Van;";
+    let folder = Folder::with(&[("m.xta", model), ("other.q", "E<> Van(1).here")]);
+    let same = folder.run("verify m.xta --queries other.q --trace shortest --format json");
+    let outcome = folder.run("verify -t1 m.xta other.q --format json");
+    assert_eq!(
+        (outcome.code, &outcome.json()["queries"][0]["trace"]),
+        (0, &same.json()["queries"][0]["trace"])
+    );
+    assert!(folder.run("verify m.xta m.xta").stderr.contains("--queries"));
+    let guess = folder.run_args(["verify", "m.xta", "-q", "E<> Van1.here"]);
+    assert!(guess.stderr.contains("did you mean \"Van(1)\"?"), "{guess:?}");
+    let wrong = folder.run("check m.xta");
+    assert!(wrong.code == 2 && wrong.stderr.contains("flowproof verify"), "{wrong:?}");
+}

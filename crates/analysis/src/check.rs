@@ -127,6 +127,9 @@ pub fn check(workflow: &Workflow, policy: &Policy, aspects: &[Aspect], budget: &
             None => deadlines::check(workflow, policy, budget, &mut check),
         }
     }
+    // Secrets and deadlines rest on the same repeats.
+    let mut listed = hashbrown::HashSet::new();
+    check.assumptions.retain(|assumption| listed.insert(assumption.clone()));
     check.is_vacuous = !asked;
     check
 }

@@ -1,7 +1,7 @@
 //! Speaking of a workflow in the user's own names.
 
 use flowproof_model::{ElementId, ElementKind, Link, TaskId, Triple, Workflow};
-use flowproof_net::TransitionId;
+use flowproof_net::{IdVec, TransitionId};
 
 /// A list in a sentence names at most this many things.
 const MAX_LISTED: usize = 5;
@@ -21,10 +21,10 @@ pub fn step_link(workflow: &Workflow, triple: &Triple) -> Link {
 
 /// A task as `"Ship order"`, anything else with its kind: `place "collected"`.
 pub fn mention(workflow: &Workflow, element: ElementId) -> String {
-    let label = workflow.elements[element].label();
+    let name = workflow.quoted(element);
     match workflow.elements[element].kind {
-        ElementKind::Task => format!("\"{label}\""),
-        _ => format!("{} \"{label}\"", workflow.noun(element)),
+        ElementKind::Task => name,
+        _ => format!("{} {name}", workflow.noun(element)),
     }
 }
 
@@ -48,6 +48,20 @@ pub fn list(items: impl ExactSizeIterator<Item = String>) -> String {
 /// The [`list`] of the [`mention`]s of `elements`.
 pub(crate) fn mention_all(workflow: &Workflow, elements: &[ElementId]) -> String {
     list(elements.iter().map(|&element| mention(workflow, element)))
+}
+
+/// The gateways without a name that only bring paths together, sorted. Their ids say nothing to a reader.
+pub fn nameless_merges(workflow: &Workflow) -> Vec<ElementId> {
+    use ElementKind::{ExclusiveGateway, InclusiveGateway, ParallelGateway};
+    let mut arrows = IdVec::filled(workflow.elements.len(), (0, 0));
+    for flow in &workflow.diagram.sequence_flows {
+        arrows[flow.target].0 += 1;
+        arrows[flow.source].1 += 1;
+    }
+    let gateways = workflow.elements.entries().filter(|(_, it)| {
+        it.name.is_none() && matches!(it.kind, ExclusiveGateway | InclusiveGateway | ParallelGateway)
+    });
+    gateways.map(|it| it.0).filter(|&it| matches!(arrows[it], (2.., 1))).collect()
 }
 
 /// The first occurrence of each item.

@@ -49,7 +49,7 @@ pub fn read_workflow(source: &Source, library: &bpmn::Library<'_>) -> Result<Wor
         Format::Bpmn => bpmn::read(source, library),
         Format::Bpel => bpel::read(source),
         Format::Cdl => cdl::read(source),
-        Format::Uppaal | Format::Xta | Format::Tck => Err(ReadError::Unsupported(
+        Format::Uppaal | Format::Xta | Format::Tck => Err(ReadError::Invalid(
             Diagnostic::new("this is a network of timed automata, not a process")
                 .with_help("`flowproof verify` answers queries about it"),
         )),

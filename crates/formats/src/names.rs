@@ -11,9 +11,14 @@ pub(crate) fn quoted(name: &str) -> String {
 
 /// The first few of `names` in quotes, and how many more there are.
 pub(crate) fn list<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> String {
+    enumerate(names.map(quoted))
+}
+
+/// The first few of `items`, and how many more there are.
+pub(crate) fn enumerate(items: impl ExactSizeIterator<Item = String>) -> String {
     const SHOWN: usize = 10;
-    let hidden = names.len().saturating_sub(SHOWN);
-    let list = names.take(SHOWN).map(quoted).collect::<Vec<_>>().join(", ");
+    let hidden = items.len().saturating_sub(SHOWN);
+    let list = items.take(SHOWN).collect::<Vec<_>>().join(", ");
     if hidden == 0 { list } else { format!("{list} and {hidden} more") }
 }
 

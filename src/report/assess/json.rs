@@ -104,6 +104,7 @@ pub fn assess_json<'a>(process: &'a Process, assessment: &'a Assessment, listed:
             )
         });
     let triples = assessment.triples.as_ref().map(|triples| {
+        let triples = super::listed_triples(workflow, triples);
         let json = triples.iter().map(|(triple, activity)| TripleJson {
             link: interference::link(workflow, &step_link(workflow, triple)),
             active: (*activity != Activity::Open).then_some(*activity == Activity::Active),

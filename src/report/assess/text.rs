@@ -45,7 +45,10 @@ pub fn assess_text(process: &Process, assessment: &Assessment, listed: usize) ->
     }
     assessment.cheapest.iter().for_each(|plan| writer.plan(plan, assessment));
     assessment.diagram.iter().for_each(|diagram| writer.assessments(diagram, listed));
-    assessment.triples.iter().for_each(|triples| writer.triples(triples));
+    assessment
+        .triples
+        .iter()
+        .for_each(|triples| writer.triples(&super::listed_triples(process.workflow(), triples)));
     writer.page.finish(&assessment.undecided, &assessment.assumptions)
 }
 

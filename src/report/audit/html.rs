@@ -12,7 +12,8 @@ const MAX_ACTIVITIES: usize = 40;
 /// The result of an audit, as a page that needs no other file.
 pub fn audit_html(audit: &Audit<'_>) -> String {
     let observed = &audit.observed;
-    let mut page = Html::new(audit.log.name(), audit.verdict().name(), &headline(audit));
+    let verdict = if super::is_unjudged(audit) { "no policy" } else { audit.verdict().name() };
+    let mut page = Html::new(audit.log.name(), verdict, &headline(audit));
     overview(audit).iter().for_each(|sentence| page.text("p", sentence));
     if !observed.findings.is_empty() {
         page.text("h2", "What the cases show");

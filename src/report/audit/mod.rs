@@ -5,13 +5,18 @@ mod json;
 mod text;
 
 use flowproof_model::log::{Instant, Step};
-use flowproof_model::{Deadline, Duration, ElementId};
+use flowproof_model::{Deadline, Duration, ElementId, Verdict};
 
 use super::text::count;
 use crate::audit::{Audit, Finding, Measure, Punctuality};
 pub use html::audit_html;
 pub use json::{AuditFinding, AuditJson, audit_json};
 pub use text::audit_text;
+
+/// Whether there was nothing to judge the log by, so that "pass" would say too much.
+fn is_unjudged(audit: &Audit<'_>) -> bool {
+    audit.observed.is_survey && audit.observed.fitting.is_none() && audit.verdict() == Verdict::Pass
+}
 
 /// `400 cases, 2100 events, 2 errors`.
 fn headline(audit: &Audit<'_>) -> String {
@@ -111,7 +116,7 @@ fn punctuality(audit: &Audit<'_>, deadline: &Deadline, result: &Punctuality) -> 
     };
     let (from, to, (best, worst)) =
         (name(&deadline.from, "start"), name(&deadline.to, "end"), result.extremes?);
-    let (cases, late, within) = (count(result.late.all as usize, "case"), result.late.yes, deadline.within);
+    let (cases, late, within) = (count(result.late.all as usize, "case"), result.late.yes, &deadline.limit);
     Some(format!(
         "From {from} to {to} within {within}: {} to {} in {cases}, {late} late.",
         roughly(best),

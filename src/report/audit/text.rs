@@ -1,9 +1,13 @@
 //! An audit for people.
 
-use super::{case_names, deadlines, headline, overview, punctuality, severity, strength, witness};
+use flowproof_analysis::names::distinct;
+
+use super::{
+    case_names, deadlines, headline, is_unjudged, overview, punctuality, severity, strength, witness,
+};
 use crate::audit::{Audit, Details, Finding};
 use crate::report::finding::data;
-use crate::report::text::{MAX_STEPS, Page, ends, printable};
+use crate::report::text::{MAX_STEPS, Page, count, ends, printable};
 
 /// JSON and HTML have all findings and name all cases.
 const MAX_PER_RULE: usize = 10;
@@ -13,7 +17,10 @@ const MAX_ACTIVITIES: usize = 15;
 /// The result of an audit, as text.
 pub fn audit_text(audit: &Audit<'_>) -> String {
     let observed = &audit.observed;
-    let mut page = Page::new(audit.log.name(), audit.verdict().name(), &headline(audit));
+    let mut page = match is_unjudged(audit) {
+        true => Page::titled(audit.log.name(), &format!("no policy, {}", headline(audit))),
+        false => Page::new(audit.log.name(), audit.verdict().name(), &headline(audit)),
+    };
     overview(audit).iter().for_each(|sentence| page.line(1, sentence));
     if observed.is_survey {
         activities(&mut page, audit);
@@ -32,6 +39,7 @@ pub fn audit_text(audit: &Audit<'_>) -> String {
                 &format!("... and {more} more of the rule {rule}, which --format json or html lists."),
             );
         }
+        total(&mut page, audit, rule);
     }
     for possible in &audit.possible {
         page.gap();
@@ -48,6 +56,20 @@ pub fn audit_text(audit: &Audit<'_>) -> String {
     }
     page.gap();
     page.finish(&observed.undecided, &observed.assumptions)
+}
+
+/// A rule on data or duties has a finding for each party that breaks it, and their cases may overlap.
+fn total(page: &mut Page, audit: &Audit<'_>, rule: &str) {
+    let is_breach = |it: &&Finding| it.details.rule() == rule && matches!(it.details, Details::Data(..));
+    let breaches = Vec::from_iter(audit.observed.findings.iter().filter(is_breach));
+    if breaches.len() > 1 {
+        let (cases, all) = (distinct(breaches.iter().flat_map(|it| &it.cases)), audit.log.events().cases());
+        page.gap();
+        page.line(
+            1,
+            &format!("In all, the rule {rule} is broken in {} of {}.", cases.len(), count(all.len(), "case")),
+        );
+    }
 }
 
 fn activities(page: &mut Page, audit: &Audit<'_>) {

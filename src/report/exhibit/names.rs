@@ -20,7 +20,8 @@ pub(super) fn of(workflow: &Workflow) -> Value {
             _ => "other",
         };
         let party = performers[id].map(|party| &workflow.party_element(party).id);
-        json!({"id": element.id, "name": element.name, "noun": workflow.noun(id), "kind": kind, "party": party})
+        let name = element.name.as_ref().map(|_| workflow.title(id));
+        json!({"id": element.id, "name": name, "noun": workflow.noun(id), "kind": kind, "party": party})
     });
     elements.collect()
 }

@@ -26,13 +26,13 @@ pub fn json<'a>(workflow: &'a Workflow, breach: &Breach) -> BreachJson<'a> {
 }
 
 pub fn write(page: &mut Page, workflow: &Workflow, breach: &Breach) {
-    let show = |&element: &ElementId| {
-        let element = &workflow.elements[element];
+    let show = |&id: &ElementId| {
+        let element = &workflow.elements[id];
         match (element.kind, &element.name) {
             (ElementKind::MessageFlow, None) => "(message)".to_owned(),
             (ElementKind::MessageFlow, Some(name)) => format!("{name} (message)"),
-            (ElementKind::DataStore, _) => format!("{} (store)", element.label()),
-            _ => element.label().to_owned(),
+            (ElementKind::DataStore, _) => format!("{} (store)", workflow.title(id)),
+            _ => workflow.title(id).into(),
         }
     };
     let mut rest = &breach.path[..];

@@ -77,8 +77,7 @@ fn cases(span: &Span) -> String {
 }
 
 fn write_critical(page: &mut Page, workflow: &Workflow, span: &Span, title: &str) {
-    let share =
-        |&(step, time): &(ElementId, Duration)| format!("{} ({time})", workflow.elements[step].label());
+    let share = |&(step, time): &(ElementId, Duration)| format!("{} ({time})", workflow.title(step));
     if !span.critical.is_empty() {
         page.list(2, title, ",", ends(span.critical.iter().map(share).collect(), MAX_STEPS / 2));
     }
@@ -86,8 +85,49 @@ fn write_critical(page: &mut Page, workflow: &Workflow, span: &Span, title: &str
 
 pub fn write_met(page: &mut Page, workflow: &Workflow, span: &Span) {
     let name = flowproof_analysis::deadlines::name(workflow, span.from, span.to);
-    page.line(1, &format!("The deadline of {} {name} is met: {}.", span.within, cases(span)));
+    page.line(1, &format!("The deadline of {} {name} is met: {}.", span.limit, cases(span)));
     write_critical(page, workflow, span, "The worst case waits for:");
+}
+
+/// Shows one round of a run that is late by going round a loop, if it does. Its times would say nothing.
+fn write_rounds(page: &mut Page, workflow: &Workflow, steps: &[(ElementId, Entry)]) -> bool {
+    let critical = Vec::from_iter(steps.iter().filter(|it| it.1.is_critical || it.1.rounds_left_out > 0));
+    let run = Vec::from_iter(critical.iter().map(|it| it.0));
+    let Some((start, period)) = repetition(&run) else { return false };
+    let end = (start + period..run.len()).find(|&at| run[at] != run[at - period]).unwrap_or(run.len());
+    // What is left of a round belongs to the way out.
+    let end = end - (end - start) % period;
+    let again = if start == 0 { "Again and again:" } else { "Then again and again:" };
+    for (title, part) in
+        [("Run:", &run[..start]), (again, &run[start..start + period]), ("Then:", &run[end..])]
+    {
+        if !part.is_empty() {
+            page.list(
+                2,
+                title,
+                " ->",
+                ends(part.iter().map(|&it| workflow.title(it).into()).collect(), MAX_STEPS),
+            );
+        }
+    }
+    true
+}
+
+/// Where the longest stretch of three or more equal rounds begins, and the length of a round.
+fn repetition(run: &[ElementId]) -> Option<(usize, usize)> {
+    let mut best: Option<(usize, usize, usize)> = None;
+    for period in 1..=MAX_STEPS {
+        let mut start = 0;
+        for at in period..run.len() {
+            let length = at + 1 - start;
+            if run[at] != run[at - period] {
+                start = at + 1 - period;
+            } else if length >= 3 * period && best.is_none_or(|it| it.0 < length) {
+                best = Some((length, start, period));
+            }
+        }
+    }
+    best.map(|(_, start, period)| (start, period))
 }
 
 pub fn write_missed(page: &mut Page, workflow: &Workflow, span: &Span) {
@@ -103,6 +143,9 @@ pub fn write_missed(page: &mut Page, workflow: &Workflow, span: &Span) {
         entry.rounds_left_out > 0 || !(is_gateway || matches!(kind, Kind::EventGateway | Kind::SequenceFlow))
     };
     let mut steps: Vec<_> = shown(workflow, span).into_iter().filter(is_step).collect();
+    if span.worst.is_none() && write_rounds(page, workflow, &steps) {
+        return;
+    }
     let all = steps.len();
     if all > MAX_STEPS && steps.iter().any(|(_, entry)| entry.is_critical) {
         steps.retain(|(_, entry)| entry.is_critical || entry.rounds_left_out > 0);
@@ -122,7 +165,7 @@ pub fn write_missed(page: &mut Page, workflow: &Workflow, span: &Span) {
     let mut lines = Vec::new();
     for (element, Entry { began, at, is_critical, rounds_left_out, .. }) in steps {
         let (from, dots) = if began == at { (String::new(), "  ") } else { (time(began), "..") };
-        let (mark, label) = (if is_critical { '*' } else { ' ' }, workflow.elements[element].label());
+        let (mark, label) = (if is_critical { '*' } else { ' ' }, workflow.title(element));
         lines.push(format!("{from:>width$} {dots} {:>width$} {mark} {label}", time(at)));
         lines.extend((rounds_left_out > 0).then(|| format!("... {rounds_left_out} more rounds ...")));
     }

@@ -121,7 +121,7 @@ pub fn json<'a>(workflow: &'a Workflow, inference: &'a Inference) -> InferenceJs
 
 /// A sighting as one item of a list.
 fn brief(process: &Process, sighting: Sighting) -> String {
-    let label = |element: ElementId| process.workflow().elements[element].label();
+    let label = |element: ElementId| process.workflow().title(element);
     match sighting {
         Sighting::Step(step) => label(step).into(),
         Sighting::Decision { at, branch: Some(branch), taken } => {
@@ -139,7 +139,7 @@ fn brief(process: &Process, sighting: Sighting) -> String {
 /// Writes the runs too, since their titles say what holds in them.
 pub fn write(page: &mut Page, process: &Process, finding: &Finding, inference: &Inference) {
     let workflow = process.workflow();
-    let label = |element: ElementId| workflow.elements[element].label().to_owned();
+    let label = |element: ElementId| workflow.title(element).into_owned();
     let mut steps = |title: &str, steps: Vec<String>| {
         if !steps.is_empty() {
             page.list(2, title, " ->", ends(steps, MAX_STEPS));
@@ -174,19 +174,26 @@ pub fn write(page: &mut Page, process: &Process, finding: &Finding, inference: &
     if let Grounds::Time(gap) = &inference.grounds {
         page.line(2, &remedy(process, gap));
     }
+    let last = shown(workflow, &finding.witness.run).last();
+    if last.is_some_and(|step| workflow.diagram.failures.contains(&step)) {
+        page.line(2, "The run ends in a fault that nothing handles. `unhandled_faults = false` in the policy leaves such runs out.");
+    }
+    if inference.step().is_none() {
+        page.line(2, "If the observer cannot see when a case ends, add a [[secret.accept]] with step = \"end of case\".");
+    }
 }
 
 fn remedy(process: &Process, gap: &Gap) -> String {
     let Some(remedy) = &gap.remedy else { return "No single delay was found that closes this.".into() };
     let (workflow, deadlines) = (process.workflow(), &process.policy().timing.deadlines);
     let name = |&at: &usize| {
-        let Deadline { from, to, within, .. } = &deadlines[at];
-        format!("{within} {}", deadlines::name(workflow, from.first().copied(), to.first().copied()))
+        let Deadline { from, to, limit, .. } = &deadlines[at];
+        format!("{limit} {}", deadlines::name(workflow, from.first().copied(), to.first().copied()))
     };
     let effect = match remedy.breaks.as_deref() {
         None => " Whether that breaks a deadline is undecided.".into(),
         Some([]) if deadlines.is_empty() => String::new(),
-        Some([]) => " That breaks no deadline.".into(),
+        Some([]) => " Every deadline that is met stays met.".into(),
         Some(broken) => format!(" That breaks the deadline of {}.", list(broken.iter().map(name))),
     };
     let [step, after] = [remedy.step, remedy.after].map(|element| mention(workflow, element));

@@ -1,6 +1,6 @@
 //! A finding for people.
 
-use flowproof_analysis::names::mention;
+use flowproof_analysis::names::{mention, nameless_merges};
 use flowproof_model::{Details, Finding, Witness, Workflow};
 use flowproof_net::TransitionId;
 
@@ -34,9 +34,10 @@ pub fn write_finding(page: &mut Page, process: &Process, finding: &Finding) {
 }
 
 fn write_witness(page: &mut Page, workflow: &Workflow, witness: &Witness) {
+    let merges = nameless_merges(workflow);
     let steps = |run: &[TransitionId]| -> Vec<String> {
         let shown = run.iter().filter_map(|&t| workflow.transitions[t].element);
-        shown.map(|element| workflow.elements[element].label().to_owned()).collect()
+        shown.filter(|it| merges.binary_search(it).is_err()).map(|it| workflow.title(it).into()).collect()
     };
     let mut run = steps(&witness.run);
     if let Some((at, rival)) = witness.forgone

@@ -56,7 +56,7 @@ pub(super) fn check(
                     format!("{who} performs {first} and {other} {second}, but one party must do both.")
                 }
             };
-            let trail = Trail { path: vec![a, b], run: found.run, outlives_case: false };
+            let trail = Trail { path: vec![a, b], run: found.run, outlives_case: false, decision: None };
             check.findings.push(finding(Rule::Duty, message, performers[a], Vec::new(), trail));
         }
     }

@@ -141,10 +141,10 @@ impl<'p, 'a> Leaks<'p, 'a> {
     }
 
     fn name(&self, item: ItemId) -> String {
-        let name = self.workflow.item_element(item).label();
+        let name = self.workflow.quoted(self.workflow.diagram.items[item].element);
         match self.policy.data.levels.get(&item) {
-            Some(&level) => format!("\"{name}\" ({})", self.policy.lattice.name(level)),
-            None => format!("\"{name}\""),
+            Some(&level) => format!("{name} ({})", self.policy.lattice.name(level)),
+            None => name,
         }
     }
 

@@ -42,6 +42,8 @@ pub struct Trail {
     pub run: Run,
     /// Whether it starts in a store or crosses one, and so may span several cases.
     pub outlives_case: bool,
+    /// The first decision that it crosses. From there on it carries the branch that was taken, not the source.
+    pub decision: Option<ElementId>,
 }
 
 impl<'a> Propagation<'a> {
@@ -68,11 +70,29 @@ impl<'a> Propagation<'a> {
 
     /// Follows `source`.
     pub fn spread(&self, source: Source) -> Result<Spread<'_, 'a>, Exhausted> {
+        self.spread_short_of(source, &[])
+    }
+
+    /// Follows `source`, but not into the branches of `decisions`.
+    pub fn spread_short_of(
+        &self,
+        source: Source,
+        decisions: &[ElementId],
+    ) -> Result<Spread<'_, 'a>, Exhausted> {
         let origin = self.graph.find(match source {
             Source::Item(item) => Node::Item(item),
             Source::Step(step) => Node::Own(step),
         });
-        Spread::new(self, origin)
+        let closed = decisions.iter().filter_map(|&step| self.graph.find(Node::Decision(step)));
+        Spread::new(self, origin, closed.collect())
+    }
+
+    /// The steps that choose a branch by data.
+    pub fn decisions(&self) -> impl Iterator<Item = ElementId> {
+        self.graph
+            .nodes
+            .iter()
+            .filter_map(|node| if let Node::Decision(step) = *node { Some(step) } else { None })
     }
 
     pub(super) fn is_store(&self, node: NodeId) -> bool {
@@ -105,6 +125,10 @@ impl<'a> Propagation<'a> {
             .flatten()
             .collect();
         path.dedup();
-        Trail { path, run, outlives_case: edges.clone().any(|edge| self.is_store(edge.from)) }
+        let decision = edges.clone().find_map(|edge| match self.graph.nodes[edge.from] {
+            Node::Decision(step) => Some(step),
+            _ => None,
+        });
+        Trail { path, run, decision, outlives_case: edges.clone().any(|edge| self.is_store(edge.from)) }
     }
 }

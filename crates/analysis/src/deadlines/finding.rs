@@ -73,7 +73,7 @@ pub(super) fn late(workflow: &Workflow, net: &TimedNet, name: &str, span: &Span,
     };
     Finding {
         rule: Rule::Deadline,
-        message: format!("The deadline of {within} {name} is missed: {fact}."),
+        message: format!("The deadline of {} {name} is missed: {fact}.", span.limit),
         cause: None,
         elements: distinct(culprits.into_iter().chain(span.to).chain(span.from)),
         witness: Witness {

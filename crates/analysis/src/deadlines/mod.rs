@@ -114,6 +114,7 @@ fn measure(
         from: deadline.from.first().copied(),
         to: deadline.to.first().copied(),
         within: deadline.within,
+        limit: deadline.limit.clone(),
         best,
         worst: time,
         critical: finding::shares(workflow, &timeline),

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use flowproof_budget::Budget;
-use flowproof_model::{Channel, Conclusion, ElementId, Policy, Workflow};
+use flowproof_model::{Channel, Conclusion, ElementId, Grounds, Policy, Workflow};
 use hashbrown::HashMap;
 
 use super::imprints::Imprints;
@@ -136,8 +136,10 @@ impl<'a> Channels<'a> {
             }
         }
         if varies && answers.disclosed.iter().all(|it| question.excuse(&it.1).is_some()) {
-            answers.open.extend(self.doubt(question.sight));
+            let is_timed = self.free.timed.is_some() && question.secret.waiver(Channel::Timing).is_none();
+            answers.open.extend(counts::doubt(self.workflow, question.sight, is_timed));
         }
+        answers.share_remedy(question);
         answers
     }
 
@@ -146,29 +148,50 @@ impl<'a> Channels<'a> {
         let (view, mut constant) = (self.view(reading), None);
         let mut add = |channel, find: &mut dyn FnMut() -> _| answers.add(question, (reading, channel), find);
         let by_order = |setting| ready::<Setting>(setting)?.disclosures(question, self.budget);
+        let is_asked = |channel| question.secret.waiver(channel).is_none();
+        // The other channels leave to this one what the order tells, so it is decided even if it is accepted.
         add(Channel::Choice, &mut || {
             let (prior, found) = by_order(&view.plain)?;
             constant = if let Possible::Only(always) = prior { Some(always) } else { None };
             if prior == Possible::Neither && !reading.tied { Err(Obstacle::NeverEnds) } else { Ok(found) }
         });
         // A task that still waits for its resource has not started.
-        for setting in view.contended.iter().filter(|_| constant.is_none() && !reading.started) {
+        for setting in view
+            .contended
+            .iter()
+            .filter(|_| constant.is_none() && !reading.started && is_asked(Channel::Contention))
+        {
             add(Channel::Contention, &mut || Ok(by_order(setting)?.1));
         }
-        if let Some(propagation) = &self.propagation {
+        if let Some(propagation) = self.propagation.as_ref().filter(|_| is_asked(Channel::Data)) {
             add(Channel::Data, &mut || data::disclosures(self, ready(propagation)?, question, reading));
         }
-        if let Some(net) = view.timed.as_ref().filter(|_| constant.is_none()) {
+        if let Some(net) = view.timed.as_ref().filter(|_| constant.is_none() && is_asked(Channel::Timing)) {
+            let mut unfinished = None;
             add(Channel::Timing, &mut || {
                 let net = ready(net)?;
-                timing::disclosures(ready(&view.plain)?, net, question, self.budget)
+                let found;
+                (found, unfinished) = timing::disclosures(ready(&view.plain)?, net, question, self.budget)?;
+                Ok(found)
             });
+            answers.open.extend(unfinished.map(|obstacle| (Channel::Timing, obstacle)));
         }
         constant
     }
 }
 
 impl Answers {
+    /// A remedy closes all timing leaks of the question, whichever of them it was found for.
+    fn share_remedy(&mut self, question: &Question<'_>) {
+        let open = self.disclosed.iter_mut().map(|it| &mut it.1).filter(|it| question.excuse(it).is_none());
+        let gaps = Vec::from_iter(open.filter_map(|it| match &mut it.grounds {
+            Grounds::Time(gap) => Some(gap),
+            _ => None,
+        }));
+        let remedy = gaps.iter().find_map(|gap| gap.remedy.clone());
+        gaps.into_iter().for_each(|gap| gap.remedy.clone_from(&remedy));
+    }
+
     /// Keeps one finding for each channel and conclusion, and all that is accepted.
     fn add(
         &mut self,

@@ -35,14 +35,22 @@ pub fn disclosures(
     let (imprints, mut found) = (channels.imprints(propagation, &secret.elements, reading)?, Vec::new());
     let name = |element| mention(workflow, element);
     for &(writer, conclusion) in &imprints.writers {
-        let mut spread = propagation.spread(Source::Step(writer))?;
+        let mut spread = propagation.spread_short_of(Source::Step(writer), &imprints.moot)?;
         for learner in propagation.learners().iter().filter(|it| is_observer(workflow, &secret.observer, it))
         {
             let Some(trail) = spread.trail_to_learner(|it| it == learner)? else { continue };
             let last = sighting(workflow, learner);
-            let arrival = match last {
-                Sighting::Message { step, .. } => format!("reaches it in the message from {}", name(step)),
-                _ => format!("reaches {}", name(learner.element)),
+            let arrival = match (trail.decision.map(name), last) {
+                (None, Sighting::Message { step, .. }) => {
+                    format!("reaches it in the message from {}", name(step))
+                }
+                (None, _) => format!("reaches {}", name(learner.element)),
+                (Some(at), Sighting::Message { step, .. }) => {
+                    format!("steers {at}, on whose branch the message from {} depends", name(step))
+                }
+                (Some(at), _) => {
+                    format!("steers {at}, on whose branch it depends what reaches {}", name(learner.element))
+                }
             };
             add(&mut found, question, along(question, trail, conclusion, vec![last], &arrival));
         }
@@ -90,7 +98,9 @@ fn add(found: &mut Vec<Disclosed>, question: &Question<'_>, new: Disclosed) {
     };
     match found.iter_mut().find(is_twin) {
         Some(first) => {
-            let is_news = |it: &&Sighting| first.seen.last() != Some(it) && !first.also.contains(it);
+            let is_news = |it: &&Sighting| {
+                first.seen.last().into_iter().chain(&first.also).all(|known| known.step() != it.step())
+            };
             first.also.extend(new.seen.last().filter(is_news));
         }
         None => found.push(new),

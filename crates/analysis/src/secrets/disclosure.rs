@@ -85,16 +85,6 @@ impl Disclosure {
     pub fn verdict(&self) -> Verdict {
         if self.undecided.is_empty() { Verdict::Pass } else { Verdict::Unknown }
     }
-
-    /// Each task that gets out, with the parties that can infer it.
-    pub fn proposals(&self) -> Vec<(ElementId, Vec<PartyId>)> {
-        let learners = |row: &Row| {
-            let cells = row.cells.iter().zip(&self.parties);
-            Vec::from_iter(cells.filter(|it| matches!(it.0, Cell::Learns(_))).map(|it| *it.1))
-        };
-        let tasks = self.rows.iter().filter(|row| row.topic == Topic::Task);
-        tasks.map(|row| (row.element, learners(row))).filter(|it| !it.1.is_empty()).collect()
-    }
 }
 
 struct Party {
@@ -269,7 +259,10 @@ impl Table<'_> {
             let way = Vec::from_iter(between.iter().map(|&it| mention(workflow, it)));
             let way =
                 if way.is_empty() { String::new() } else { format!(", through {}", way.join(", then ")) };
-            let fact = format!("what {} holds", mention(workflow, about));
+            let fact = match trail.as_ref().and_then(|trail| trail.decision) {
+                Some(at) => format!("how {} steers {}", mention(workflow, about), mention(workflow, at)),
+                None => format!("what {} holds", mention(workflow, about)),
+            };
             let reason = format!("that reaches {}{way}", mention(workflow, step));
             Ok(Cell::Learns(vec![Insight {
                 about,

@@ -13,6 +13,7 @@ mod inquiry;
 mod knowledge;
 mod obstacle;
 mod order;
+mod proposals;
 pub(crate) mod provider;
 mod question;
 mod search;
@@ -26,7 +27,7 @@ mod watched;
 pub mod wording;
 
 use flowproof_budget::Budget;
-use flowproof_model::{Conclusion, Details, Finding, Policy, Rule, Witness, Workflow};
+use flowproof_model::{Channel, Conclusion, Details, Finding, Policy, Rule, Witness, Workflow};
 
 use crate::Check;
 use channels::Channels;
@@ -64,15 +65,25 @@ pub(crate) fn check(workflow: &Workflow, policy: &Policy, budget: &Budget, check
                 None => check.findings.push(finding),
             }
         }
+        let who = wording::observer(workflow, &secret.observer.members(workflow));
+        check.assumptions.extend(Channel::ALL.into_iter().filter_map(|channel| {
+            let reason = &secret.waiver(channel)?.reason;
+            Some(format!("{who} may learn of {name} by {}, at any step: {reason}", channel.name()))
+        }));
         if sight.sightings.is_empty() {
-            let who = wording::observer(workflow, &secret.observer.members(workflow));
             undecided.push(format!(
                 "{who} has no step in the model and sees nothing, so nothing shows that {name} is kept from it. \
                  Give it its tasks in [performers], or name them in `from`."
             ));
         }
         undecided.extend(answers.open.iter().map(|(channel, obstacle)| {
-            format!("Whether {name} gets out by {} is undecided: {obstacle}.", channel.name())
+            let way_on = match channel {
+                Channel::Timing => {
+                    " To go without it, add a [[secret.accept]] with channel = \"timing\" and no step."
+                }
+                _ => "",
+            };
+            format!("Whether {name} gets out by {} is undecided: {obstacle}.{way_on}", channel.name())
         }));
     }
     undecided.dedup();

@@ -144,6 +144,8 @@ pub struct TimedNet {
     /// Whether a token on each place means that the case is not over.
     pub(crate) busy: IdVec<PlaceId, bool>,
     pub(crate) ending: Ending,
+    /// A place that only holds other steps back. It is emptied once that is all that keeps the case going.
+    pub(crate) hold: Option<PlaceId>,
     /// The steps that want tokens on each place.
     pub(crate) wanting: Rows<PlaceId, StepId>,
     /// The steps that tokens on each place hinder.
@@ -235,6 +237,14 @@ impl TimedNet {
         self.wanting[place].iter().chain(&self.hindered[place]).copied()
     }
 
+    fn holds_nothing_back(&self, hold: PlaceId, marking: &Bag) -> bool {
+        marking.get(hold) > 0 && {
+            let mut released = marking.clone();
+            released.set(hold, 0);
+            self.enabled(&released).next().is_none()
+        }
+    }
+
     /// A clock goes on only if its step stays enabled also between the taking and the giving.
     pub(crate) fn fire(&self, before: &Bag, id: StepId) -> Firing {
         let step = &self.steps[id];
@@ -245,8 +255,11 @@ impl TimedNet {
         for arc in &step.gives {
             marking.set(arc.place, marking.get(arc.place).saturating_add(arc.weight));
         }
+        let idle = self.hold.filter(|&hold| self.holds_nothing_back(hold, &marking));
+        idle.into_iter().for_each(|hold| marking.set(hold, 0));
         let changed =
             step.drained().filter(|&it| before.get(it) > 0).chain(step.gives.iter().map(|it| it.place));
+        let changed = changed.chain(idle);
         let mut stopped: Vec<_> = changed.flat_map(|place| self.testers(place)).chain([id]).collect();
         stopped.sort_unstable();
         stopped.dedup();

@@ -27,6 +27,7 @@ impl TimedNet {
             added: Vec::new(),
             busy: workflow.places.iter().map(|it| matches!(it.role, Role::Control | Role::Counter)).collect(),
             ending: workflow.ending.clone(),
+            hold: None,
             wanting: Rows::default(),
             hindered: Rows::default(),
             writers: Rows::default(),

@@ -24,6 +24,8 @@ pub(super) enum Data {
     None,
     Of(Type),
     Unknown,
+    /// Unknown, but such that one of the file's handlers for the fault takes it.
+    Expected,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -39,6 +41,8 @@ pub(super) enum Raised {
     Known(Fault),
     /// Whatever a partner or a piece of foreign code answers.
     Any,
+    /// The same, as far as the file has a handler for it.
+    Handled,
     /// One that the engine detects, such as a failed selection.
     ByEngine,
 }
@@ -106,6 +110,18 @@ impl Fault {
         }
         (chosen, true)
     }
+
+    /// As [`Self::handlers`], but an expected fault does not pass the last of the file's own handlers for it.
+    /// `outer` are the handlers of the scopes further out.
+    pub fn destinations(&self, catches: &[Catch], outer: &[&[Catch]]) -> (Vec<usize>, bool) {
+        let own = |catches: &[Catch]| {
+            Vec::from_iter(self.handlers(catches).0.into_iter().filter(|&at| !catches[at].is_default))
+        };
+        let is_last = self.data == Data::Expected
+            && !own(catches).is_empty()
+            && outer.iter().all(|catches| own(catches).is_empty());
+        if is_last { (own(catches), false) } else { self.handlers(catches) }
+    }
 }
 
 impl Catch {
@@ -122,12 +138,15 @@ impl Raised {
         let mut faults = match self {
             Self::Known(fault) => return vec![fault.clone()],
             Self::Any => vec![unknown(None)],
-            Self::ByEngine => Vec::new(),
+            Self::Handled | Self::ByEngine => Vec::new(),
         };
         let mut seen = hashbrown::HashSet::new();
         for catch in catches.filter(|catch| !catch.is_default) {
             let fault = match (self, &catch.name) {
                 (Self::Any, Some(name)) if !name.is_of_control() => unknown(Some(name.clone())),
+                (Self::Handled, name) if !name.as_ref().is_some_and(Name::is_of_control) => {
+                    Fault { name: name.clone(), data: Data::Expected }
+                }
                 (Self::ByEngine, Some(name)) if name.is_of_engine() => unknown(Some(name.clone())),
                 (Self::ByEngine, None) if catch.variable.is_none() => Fault { name: None, data: Data::None },
                 _ => continue,

@@ -22,9 +22,22 @@ use crate::{ReadError, Source};
 /// How deeply activities may nest.
 pub const MAX_NESTING: usize = 200;
 
+/// The faults in which a call to a partner or to foreign code may end.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Faults {
+    #[default]
+    Any,
+    /// Only those for which the file has a handler around the call.
+    Handled,
+}
+
 /// Reads a process, or a single activity as a process of its own.
 pub fn read(source: &Source) -> Result<Workflow, ReadError> {
-    let tree = read::tree(source.xml()?.root())?;
+    read_with(source, Faults::Any)
+}
+
+pub(crate) fn read_with(source: &Source, faults: Faults) -> Result<Workflow, ReadError> {
+    let tree = read::tree(source.xml()?.root(), faults)?;
     let translate::Translation {
         built: Built { net, places, transitions, pacing },
         branches,

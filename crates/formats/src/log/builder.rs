@@ -75,11 +75,13 @@ impl Draft {
     }
 }
 
-/// Whether `value` is how spreadsheets and data frames write that there is none.
+/// Whether `value` is how spreadsheets, data frames and ProM write that there is none.
 #[inline]
 pub(super) fn is_missing(value: &str) -> bool {
     const WORDS: [&str; 8] = ["NA", "N/A", "#N/A", "NaN", "NaT", "null", "<NA>", "\\N"];
-    value.is_empty() || value.len() <= 4 && WORDS.iter().any(|word| word.eq_ignore_ascii_case(value))
+    value.is_empty()
+        || value == "__INVALID__"
+        || value.len() <= 4 && WORDS.iter().any(|word| word.eq_ignore_ascii_case(value))
 }
 
 impl<'b> Builder<'b> {

@@ -9,7 +9,7 @@ use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use super::{Name, ResolveError};
-use crate::names::{list, nearest, quoted};
+use crate::names::{enumerate, nearest, quoted};
 
 /// What a policy can name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -181,6 +181,15 @@ impl<'w> Directory<'w> {
         Ok(elements)
     }
 
+    /// The failures of steps that reports call `name`, as in "Ask (fails)" or "Ask@12 (fails)".
+    pub fn failures(&self, name: &str) -> Vec<ElementId> {
+        let (workflow, name) = (self.workflow, fold(name));
+        let is_called = |&it: &ElementId| {
+            fold(workflow.elements[it].label()) == name || fold(&workflow.title(it)) == name
+        };
+        workflow.diagram.failures.iter().copied().filter(is_called).collect()
+    }
+
     /// The parties called `name`, outermost first: one, or a pool and its only lane.
     pub fn parties(&self, name: &Name) -> Result<Vec<PartyId>, ResolveError> {
         let party = |target| if let Target::Party(party) = target { Some(party) } else { None };
@@ -250,13 +259,29 @@ impl<'w> Directory<'w> {
         }
     }
 
+    /// The id of `entry`, and where to find it in the model.
+    fn locate(&self, entry: Entry<'_>) -> String {
+        let (workflow, element) = (self.workflow, self.element(entry.target));
+        let flow = workflow.diagram.sequence_flows.iter().find(|flow| flow.element == element);
+        let from = flow.map(|flow| format!("from {}, ", quoted(workflow.elements[flow.source].label())));
+        let file = entry.file.map(|file| format!(" of {file}"));
+        let [from, file] = [from, file].map(Option::unwrap_or_default);
+        format!("{} ({from}line {}{file})", quoted(entry.id), workflow.elements[element].position.line)
+    }
+
     fn explain(&self, name: &Name, kinds: &[Kind]) -> ResolveError {
         let shown = quoted(&name.text);
         let found = self.candidates(&name.text, kinds);
         if !found.is_empty() {
-            let ids = list(found.iter().map(|entry| entry.id));
+            let ids = enumerate(found.iter().map(|&entry| self.locate(entry)));
             let message = format!("{shown} is the label of several elements");
             return name.error(message, Some(format!("name each by its id: {ids}")));
+        }
+        if let failures @ [_, ..] = &self.failures(&name.text)[..] {
+            let ids = enumerate(failures.iter().map(|&it| quoted(&self.workflow.elements[it].id)));
+            let message = format!("{shown} is no step of its own, but the failure of one");
+            return name
+                .error(message, Some(format!("name the step, which stands for its failure too: {ids}")));
         }
         let nouns: Vec<_> = kinds.iter().map(|kind| kind.noun()).collect();
         let wanted = match nouns.split_last() {

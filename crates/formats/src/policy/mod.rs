@@ -20,7 +20,9 @@ mod timing;
 
 use flowproof_model::{Diagnostic, Lattice, Policy, Position, Preset, Workflow};
 
-use crate::text;
+use crate::bpel::{self, Faults};
+use crate::bpmn::Library;
+use crate::{Format, ReadError, Source, read_workflow, text};
 use directory::Directory;
 pub use edit::relabel;
 use parse::Parser;
@@ -33,6 +35,7 @@ const DECLASSIFY: &str = "declassify";
 const SECTIONS: &[&str] = &[
     "levels",
     "derive_task_levels",
+    "unhandled_faults",
     "tasks",
     "costs",
     "resource",
@@ -54,6 +57,7 @@ const SECTIONS: &[&str] = &[
 #[derive(Debug, Default)]
 pub struct PolicyFile {
     lattice: Lattice,
+    faults: Faults,
     additions: additions::Additions,
     tasks: tasks::Tasks,
     derive: derive::Derive,
@@ -76,7 +80,9 @@ impl PolicyFile {
         let lattice = levels::parse(&parser)?;
         let levels = levels::Levels::new(&parser, &lattice);
         let data = data::Data::parse(&parser, &levels)?;
+        let unhandled = parser.get("unhandled_faults").map_or(Ok(true), |value| parser.switch(value))?;
         Ok(Self {
+            faults: if unhandled { Faults::Any } else { Faults::Handled },
             additions: additions::Additions::parse(&parser)?,
             tasks: tasks::Tasks::parse(&parser, &levels)?,
             derive: derive::Derive::parse(&parser, &data)?,
@@ -93,6 +99,14 @@ impl PolicyFile {
     /// Whether it is the analysis context of an IF-net, which only says who performs what.
     pub fn is_context(&self) -> bool {
         self.is_context
+    }
+
+    /// Reads the process that it is for, which may call those in `library`.
+    pub fn read_workflow(&self, source: &Source, library: &Library<'_>) -> Result<Workflow, ReadError> {
+        match source.format() {
+            Format::Bpel => bpel::read_with(source, self.faults),
+            _ => read_workflow(source, library),
+        }
     }
 
     /// Adds what `[performers]` and `[access]` say to `workflow`, and resolves the other names against it.

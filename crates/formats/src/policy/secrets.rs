@@ -1,7 +1,7 @@
 //! `[[secret]]`, with the disclosures that it accepts.
 
 use flowproof_model::name::{collapse, fold};
-use flowproof_model::{Acceptance, Channel, Diagnostic, Observer, Policy, Secret};
+use flowproof_model::{Acceptance, Channel, Diagnostic, ElementId, Observer, Policy, Secret};
 
 use super::directory::{Directory, Kind, Target};
 use super::parse::{Parser, Value};
@@ -10,11 +10,14 @@ use crate::names::{nearest, quoted};
 
 /// What `step` says for the end of the case, unless something in the model has that name.
 const END: &str = "end of case";
+/// What `task` and `from` may name.
+pub(super) const SECRET: &[Kind] = &[Kind::Task, Kind::Event, Kind::Branch, Kind::Subprocess];
+pub(super) const OBSERVER: &[Kind] = &[Kind::Party, Kind::Task, Kind::Event];
 
 #[derive(Debug, Default)]
 pub(super) struct Secrets(Vec<Declared>);
 
-/// The steps, the channel and the reason.
+/// The steps, the channel and the reason. No steps stand for any.
 type Accept = (Vec<Name>, Option<Channel>, String);
 
 #[derive(Debug)]
@@ -42,8 +45,6 @@ impl Secrets {
     }
 
     pub fn resolve(&self, directory: &Directory<'_>, policy: &mut Policy) -> Result<(), ResolveError> {
-        const SECRET: &[Kind] = &[Kind::Task, Kind::Event, Kind::Branch, Kind::Subprocess];
-        const OBSERVER: &[Kind] = &[Kind::Party, Kind::Task, Kind::Event];
         for Declared { task, from, accepted } in &self.0 {
             let elements = directory.elements(std::slice::from_ref(task), SECRET)?;
             let mut observer = Observer::default();
@@ -55,25 +56,46 @@ impl Secrets {
                     }
                 }
             }
-            let acceptance = |name: &Name, (_, channel, reason): &Accept| {
-                let is_end = fold(&name.text) == END && !directory.knows(&name.text, Kind::STEPS);
-                let step =
-                    directory.elements(if is_end { &[] } else { std::slice::from_ref(name) }, Kind::STEPS)?;
-                Ok(Acceptance { step, channel: *channel, reason: reason.clone() })
-            };
-            let accepted = accepted
-                .iter()
-                .flat_map(|it| it.0.iter().map(move |name| acceptance(name, it)))
-                .collect::<Result<_, _>>()?;
-            policy.secrets.push(Secret { elements, observer, accepted, position: task.position });
+            let mut secret = Secret { elements, observer, accepted: Vec::new(), position: task.position };
+            for (names, channel, reason) in accepted {
+                let acceptance = |step| Acceptance { step, channel: *channel, reason: reason.clone() };
+                secret.accepted.extend(names.is_empty().then(|| acceptance(None)));
+                for name in names {
+                    secret.accepted.push(acceptance(Some(accepted_step(directory, name)?)));
+                }
+            }
+            policy.secrets.push(secret);
         }
         Ok(())
     }
 }
 
+/// A step with its failure, a failure alone, or nothing for the end of the case.
+fn accepted_step(directory: &Directory<'_>, name: &Name) -> Result<Vec<ElementId>, ResolveError> {
+    let (elements, failures) = (&directory.workflow.elements, &directory.workflow.diagram.failures);
+    if !directory.knows(&name.text, Kind::STEPS) {
+        let named = directory.failures(&name.text);
+        let is_one =
+            named.first().is_some_and(|&one| named.iter().all(|&it| elements[it].id == elements[one].id));
+        if is_one || fold(&name.text) == END {
+            return Ok(named);
+        }
+    }
+    let steps = directory.elements(std::slice::from_ref(name), Kind::STEPS)?;
+    let is_own = |&failure: &ElementId| steps.iter().any(|&step| elements[step].id == elements[failure].id);
+    Ok(steps.iter().copied().chain(failures.iter().copied().filter(is_own)).collect())
+}
+
 fn acceptance(parser: &Parser<'_>, value: &Value<'_>) -> Result<Accept, Diagnostic> {
     let record = parser.record("secret.accept", &["step", "channel", "reason"], value)?;
-    let step = record.names("step", "the name of a step", 1)?;
+    let step = match (record.get("step"), record.get("channel")) {
+        (None, Some(_)) => Vec::new(),
+        (None, None) => {
+            let error = parser.error(value, "secret.accept needs a `step`, a `channel` or both".into());
+            return Err(error.with_help("to accept everything, remove the secret"));
+        }
+        _ => record.names("step", "the name of a step", 1)?,
+    };
     let reason = collapse(parser.string(record.required("reason")?, "a reason")?);
     if reason.is_empty() {
         return Err(parser.error(value, "a disclosure is accepted only with a reason".into()));

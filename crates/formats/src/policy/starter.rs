@@ -8,18 +8,21 @@ use hashbrown::HashSet;
 
 use super::DECLASSIFY;
 use super::directory::{Directory, Kind, Target};
+use super::secrets::{OBSERVER, SECRET};
 use crate::names::quoted;
 
 /// What a name in `[tasks]` may stand for.
 const LABELLED: &[Kind] = &[Kind::Task, Kind::Party];
+/// The most secrets that are proposed.
+const MAX_PROPOSALS: usize = 10;
 
 /// A commented policy file that lists the names in `workflow`, the model called `model_name`.
 ///
-/// It asks nothing as it is. Any of its entries may lose its first `#`. `inferred` are the tasks to propose as
-/// secrets, each with the parties that can infer it.
-pub fn starter(workflow: &Workflow, model_name: &str, inferred: &[(ElementId, Vec<PartyId>)]) -> String {
+/// It asks nothing as it is. Any of its entries may lose its first `#`. `inferred` are the tasks and branches to
+/// propose as secrets, the best first, each with a party that can infer it.
+pub fn starter(workflow: &Workflow, model_name: &str, inferred: &[(ElementId, PartyId)]) -> String {
     let directory = Directory::new(workflow);
-    let secrets = proposals(&directory, workflow, inferred);
+    let secrets = proposals(&directory, inferred);
     let mut seen = HashSet::new();
     let mut new_key = |target, kinds: &[Kind]| {
         key(&directory, target, kinds).filter(|(key, _)| seen.insert((key.clone(), kinds[0])))
@@ -54,7 +57,8 @@ pub fn starter(workflow: &Workflow, model_name: &str, inferred: &[(ElementId, Ve
     }
     format!(
         r#"## The flowproof policy for {}.
-## To switch a line on, remove the # before it. Then run `flowproof check` or `flowproof assess` on the model.
+## To switch a line on, remove the # before it.
+## Then run `flowproof check` or `flowproof assess` on a model, and `flowproof audit` on a log.
 
 ## The levels of confidentiality, from the lowest up. Information may flow upwards only.
 # levels = ["low < high"]
@@ -111,29 +115,34 @@ pub fn starter(workflow: &Workflow, model_name: &str, inferred: &[(ElementId, Ve
     )
 }
 
-/// A `[[secret]]` for each task and party, since the parties of one secret count as a coalition.
-fn proposals(
-    directory: &Directory<'_>,
-    workflow: &Workflow,
-    inferred: &[(ElementId, Vec<PartyId>)],
-) -> String {
-    let mut secrets = String::new();
-    for (element, parties) in inferred {
-        let task = workflow.tasks.entries().find(|(_, task)| task.element == *element);
-        let task = task.and_then(|(id, _)| key(directory, Target::Task(id), LABELLED));
-        let party = |&id: &PartyId| key(directory, Target::Party(id), LABELLED);
-        for ((task, of_task), (party, of_party)) in task.iter().cycle().zip(parties.iter().filter_map(party))
-        {
-            let _ =
-                write!(secrets, "\n# [[secret]]\n# task = {task}{of_task}\n# from = [{party}]{of_party}\n");
+/// A `[[secret]]` for each of the first few, with one party, since the parties of one secret count as a coalition.
+fn proposals(directory: &Directory<'_>, inferred: &[(ElementId, PartyId)]) -> String {
+    let workflow = directory.workflow;
+    let proposal = |&(element, party): &(ElementId, PartyId)| {
+        let task = workflow.tasks.entries().find(|(_, task)| task.element == element);
+        let target = task.map_or(Target::Other(element), |(id, _)| Target::Task(id));
+        let (secret, mut of_secret) = key(directory, target, SECRET)?;
+        if let Some(flow) = workflow.diagram.sequence_flows.iter().find(|flow| flow.element == element) {
+            let [from, to] = [flow.source, flow.target].map(|it| quoted(workflow.elements[it].label()));
+            of_secret = format!("  # the branch from {from} to {to}");
         }
-    }
+        let (party, of_party) = key(directory, Target::Party(party), OBSERVER)?;
+        Some(format!("\n# [[secret]]\n# task = {secret}{of_secret}\n# from = [{party}]{of_party}\n"))
+    };
+    let secrets = Vec::from_iter(inferred.iter().filter_map(proposal).take(MAX_PROPOSALS));
     if secrets.is_empty() {
-        return secrets;
+        return String::new();
     }
-    let heading = "## These parties can tell whether these tasks take place; `flowproof disclosure` says how.\n\
-                   ## Switch on all three lines of each that should be a secret.";
-    format!("\n{heading}\n{secrets}")
+    let rest = match inferred.len() - secrets.len() {
+        0 => String::new(),
+        more => format!(", and shows {more} more"),
+    };
+    format!(
+        "\n## These parties can tell whether these tasks and branches take place.\n\
+         ## `flowproof disclosure` says how{rest}.\n\
+         ## Switch on all three lines of each that should be a secret.\n{}",
+        secrets.concat()
+    )
 }
 
 /// A line for each timer that has no value in the model, but one in its label, such as "After 5 days".

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use flowproof_model::name::collapse;
 use flowproof_model::{
     Deadline, Diagnostic, Duration, DurationError, ElementId, ElementKind, Interval, Policy, Position,
     Repeats,
@@ -28,6 +29,7 @@ struct Declared {
     from: Option<Name>,
     to: Option<Name>,
     within: Duration,
+    limit: String,
     position: Option<Position>,
 }
 
@@ -41,11 +43,16 @@ impl Times {
             }
             // A month may be as short as 28 days, and a pass is a proof.
             let within = interval(parser, value)?.least;
+            let limit = match collapse(parser.string(value, "a duration")?) {
+                written if written == within.to_string() => written,
+                written => format!("{written} ({within})"),
+            };
             let position = to.as_ref().or(from.as_ref()).and_then(|name| name.position);
             Ok(Declared {
                 from,
                 to,
                 within,
+                limit,
                 position: position.or(parser.error(value, String::new()).position),
             })
         })?;
@@ -75,11 +82,12 @@ impl Times {
             let elements = directory.elements(std::slice::from_ref(name), Kind::STEPS)?;
             timing.repeats.push(Repeats { elements, most: *most });
         }
-        for Declared { from, to, within, position } in &self.deadlines {
+        for Declared { from, to, within, limit, position } in &self.deadlines {
             timing.deadlines.push(Deadline {
                 from: directory.elements(from.as_slice(), Kind::STEPS)?,
                 to: directory.elements(to.as_slice(), Kind::STEPS)?,
                 within: *within,
+                limit: limit.clone(),
                 position: *position,
             });
         }

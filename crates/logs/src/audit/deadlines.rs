@@ -86,7 +86,7 @@ fn judge(subject: Subject<'_>, index: usize, deadline: &Deadline, audit: &mut Au
     let all = times.iter().map(|time| Duration::from_millis(time.0));
     let extremes = all.clone().min().zip(all.max());
     if let Some((&(_, shown_after), (_, worst))) = late.first().zip(extremes) {
-        let (within, count) = (deadline.within, cases(times.len()));
+        let (within, count) = (&deadline.limit, cases(times.len()));
         audit.findings.push(Finding {
             is_error: true,
             message: format!(

@@ -60,14 +60,12 @@ fn judge(context: Context<'_>, index: usize, all: &[CaseId], audit: &mut Audit) 
         sight
     };
     for accepted in &secret.accepted {
-        let step = if accepted.step.is_empty() {
-            "the end of the case".into()
-        } else {
-            subject.names(&accepted.step, "or")
+        let how = match accepted.step.as_deref() {
+            None => format!("by {}", accepted.channel.map_or("any channel", Channel::name)),
+            Some([]) => "from the end of the case on".into(),
+            Some(step) => format!("from {} on", subject.names(step, "or")),
         };
-        audit
-            .assumptions
-            .push(format!("{} may learn {} from {step} on: {}", names[1], names[0], accepted.reason));
+        audit.assumptions.push(format!("{} may learn {} {how}: {}", names[1], names[0], accepted.reason));
     }
 
     let steps = sight(Channel::Choice);

@@ -13,6 +13,8 @@ pub struct Span {
     pub to: Option<ElementId>,
     /// The limit.
     pub within: Duration,
+    /// As [`Deadline::limit`](crate::Deadline::limit).
+    pub limit: String,
     /// The least time that it can take. `None` if every case hangs before.
     pub best: Option<Duration>,
     /// The most time that it can take. `None` if that has no bound.

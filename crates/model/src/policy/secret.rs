@@ -17,6 +17,13 @@ pub struct Secret {
     pub position: Option<Position>,
 }
 
+impl Secret {
+    /// What tolerates every disclosure through `channel`, so that it need not be checked.
+    pub fn waiver(&self, channel: Channel) -> Option<&Acceptance> {
+        self.accepted.iter().find(|it| it.step.is_none() && it.covers(channel, None))
+    }
+}
+
 /// Parties and steps that pool what they see.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Observer {
@@ -46,8 +53,9 @@ impl Observer {
 /// A disclosure that is tolerated.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Acceptance {
-    /// The step at which the observer learns the secret, in each of its copies. Empty for the end of the case.
-    pub step: Vec<ElementId>,
+    /// The step at which the observer learns the secret, in each of its copies. Empty for the end of the case, and
+    /// `None` for anywhere.
+    pub step: Option<Vec<ElementId>>,
     /// The only channel that is tolerated there, if not all are.
     pub channel: Option<Channel>,
     /// Why.
@@ -58,7 +66,7 @@ impl Acceptance {
     /// Whether it covers a disclosure through `channel` at `step`, or at the end of the case.
     pub fn covers(&self, channel: Channel, step: Option<ElementId>) -> bool {
         self.channel.is_none_or(|only| only == channel)
-            && step.map_or(self.step.is_empty(), |step| self.step.contains(&step))
+            && self.step.as_ref().is_none_or(|own| step.map_or(own.is_empty(), |step| own.contains(&step)))
     }
 }
 

@@ -46,6 +46,8 @@ pub struct Deadline {
     pub to: Vec<ElementId>,
     /// The limit, which may be reached.
     pub within: Duration,
+    /// The limit in a sentence: as the policy has it and, if that differs, as other times are shown: `6mo (168d)`.
+    pub limit: String,
     /// Where the policy file declares it.
     pub position: Option<Position>,
 }

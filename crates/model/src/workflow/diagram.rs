@@ -2,7 +2,7 @@
 
 use flowproof_net::{IdVec, PlaceId, TransitionId, id_type};
 
-use super::{ElementId, Observed, PartyId};
+use super::{ElementId, Namesakes, Observed, PartyId};
 
 id_type!(
     /// A [`DataItem`] of a workflow.
@@ -55,6 +55,8 @@ pub struct Diagram {
     pub hints: Vec<Hint>,
     /// The arcs that only pace the net, sorted. See [`Diagram::only_paces`].
     pub pacing: Vec<(TransitionId, PlaceId)>,
+    /// For [`Workflow::title`](super::Workflow::title). Readers leave it as it is.
+    pub namesakes: Namesakes,
 }
 
 impl Diagram {

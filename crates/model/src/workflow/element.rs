@@ -32,7 +32,7 @@ impl Element {
 }
 
 /// The kinds of [`Element`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ElementKind {
     /// A place of a Petri net.
     Place,

@@ -2,6 +2,7 @@
 
 mod diagram;
 mod element;
+mod namesakes;
 mod observed;
 mod tempo;
 
@@ -9,6 +10,7 @@ use flowproof_net::{Id, IdVec, Marking, Net, PlaceId, TransitionId, id_type};
 
 pub use diagram::{Access, AccessMode, DataItem, Diagram, Flow, Hint, ItemId, Schedule, Timer, Transfer};
 pub use element::{Element, ElementId, ElementKind};
+pub use namesakes::Namesakes;
 pub use observed::{Frequency, Observed};
 pub use tempo::Tempo;
 

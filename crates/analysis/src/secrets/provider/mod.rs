@@ -237,7 +237,11 @@ impl Planner<'_> {
         Some(stays)
     }
 
-    fn explain(&self, task: TaskId, stays: &IdVec<TaskId, bool>) -> Kept {
+    fn explain(&mut self, task: TaskId, stays: &IdVec<TaskId, bool>) -> Kept {
+        // A rule may have kept it in house before anybody asked what it tells.
+        if let Some(ground) = self.oracle.as_secret(task) {
+            return Kept { task, ground, with: Vec::new() };
+        }
         let cores = self.demands.cores.iter().zip(&self.grounds);
         let hit_by_it_alone =
             cores.filter(|(core, _)| core.iter().copied().filter(|&it| stays[it]).eq([task]));

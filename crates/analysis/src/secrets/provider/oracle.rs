@@ -68,8 +68,8 @@ impl<'a> Oracle<'a> {
     fn by_data(&self) -> Result<Vec<(Vec<TaskId>, Ground)>, Obstacle> {
         let (workflow, Policy { data: rules, lattice, secrets, .. }) = (self.workflow, self.policy);
         let Some(propagation) = &self.channels.propagation else { return Ok(Vec::new()) };
-        let learning = |source| -> Result<Vec<TaskId>, Obstacle> {
-            let learners = ready(propagation)?.spread(source)?.learners()?;
+        let learning = |source, moot: &[ElementId]| -> Result<Vec<TaskId>, Obstacle> {
+            let learners = ready(propagation)?.spread_short_of(source, moot)?.learners()?;
             Ok(self.tasks_of(&Vec::from_iter(learners.iter().map(|learner| learner.element))))
         };
         let mut cores = Vec::new();
@@ -77,23 +77,27 @@ impl<'a> Oracle<'a> {
             workflow.diagram.items.ids().filter(|&item| !rules.may_learn(workflow, lattice, None, item))
         {
             cores.extend(
-                learning(Source::Item(item))?.into_iter().map(|task| (vec![task], Ground::Reads(item))),
+                learning(Source::Item(item), &[])?.into_iter().map(|task| (vec![task], Ground::Reads(item))),
             );
         }
         for secret in secrets {
-            let mut writers = Vec::new();
+            let (mut writers, mut moot) = (Vec::new(), None::<Vec<_>>);
             for reading in self.channels.readings(&secret.elements) {
-                writers
-                    .extend(self.channels.imprints(ready(propagation)?, &secret.elements, reading)?.writers);
+                let imprints = self.channels.imprints(ready(propagation)?, &secret.elements, reading)?;
+                moot.get_or_insert_with(|| imprints.moot.clone()).retain(|it| imprints.moot.contains(it));
+                writers.extend(imprints.writers);
             }
+            let moot = moot.unwrap_or_default();
             for (writer, conclusion) in distinct(writers) {
                 let ground =
                     Ground::Infers { secret: secret.elements[0], channel: Channel::Data, conclusion };
-                cores.extend(learning(Source::Step(writer))?.into_iter().map(|task| (vec![task], ground)));
+                cores.extend(
+                    learning(Source::Step(writer), &moot)?.into_iter().map(|task| (vec![task], ground)),
+                );
             }
         }
         for wall in &rules.walls {
-            let learners = wall.iter().map(|&item| Ok((item, learning(Source::Item(item))?)));
+            let learners = wall.iter().map(|&item| Ok((item, learning(Source::Item(item), &[])?)));
             let learners: HashMap<ItemId, _> = learners.collect::<Result<_, Obstacle>>()?;
             for (at, &a) in wall.iter().enumerate() {
                 for (&b, &first) in
@@ -134,6 +138,17 @@ impl<'a> Oracle<'a> {
             all.extend(steered.map(|steered| Probe { secret, reading, channel: Channel::Data, steered }));
         }
         all
+    }
+
+    /// What a provider of `task` alone infers, if that task is itself a secret.
+    pub fn as_secret(&mut self, task: TaskId) -> Option<Ground> {
+        let element = self.workflow.tasks[task].element;
+        let secret = self.policy.secrets.iter().position(|it| it.elements.contains(&element))?;
+        self.ask(
+            Probe { secret, reading: Reading::default(), channel: Channel::Choice, steered: None },
+            &[task],
+            false,
+        )
     }
 
     /// What a provider of `tasks` infers, if anything. A channel that meets a limit is given up.

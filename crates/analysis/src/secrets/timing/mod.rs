@@ -28,22 +28,21 @@ pub fn net(workflow: &Workflow, policy: &Policy) -> Result<TimedNet, Obstacle> {
     }
 }
 
-/// The telling times that were found, and why the search stopped early if it did so without a finding.
+/// The telling times that were found, and why the search stopped early if all of them are accepted.
 fn tellings(
     (plain, runs): (&Setting, &mut Runs<'_>),
     question: &Question<'_>,
     first_only: bool,
     budget: &Budget,
-) -> Result<Vec<Telling>, Obstacle> {
+) -> Result<(Vec<Telling>, Option<Obstacle>), Obstacle> {
     let (watched, _) = plain.watch(question);
     let accepts = |seen: Seen| question.acceptance(Channel::Timing, sighting(question, seen)).is_some();
     let terms = Terms { excuses_own_doing: true, first_only, accepts: &accepts };
     let mut found = Vec::new();
     let ended = search(runs, &mut Knowledge::new(&watched, budget)?, terms, &mut found);
-    match ended {
-        Err(obstacle) if found.iter().all(|it| it.seen.last().copied().is_some_and(accepts)) => Err(obstacle),
-        _ => Ok(found),
-    }
+    let obstacle =
+        ended.err().filter(|_| found.iter().all(|it| it.seen.last().copied().is_some_and(accepts)));
+    Ok((found, obstacle))
 }
 
 fn sighting(question: &Question<'_>, seen: Seen) -> Sighting {
@@ -57,7 +56,8 @@ pub fn leak(
     question: &Question<'_>,
     budget: &Budget,
 ) -> Result<Option<Conclusion>, Obstacle> {
-    let found = tellings((plain, &mut Runs::new(net, question, budget)), question, true, budget)?;
+    let (found, obstacle) = tellings((plain, &mut Runs::new(net, question, budget)), question, true, budget)?;
+    obstacle.map_or(Ok(()), Err)?;
     let last = |it: &Telling| sighting(question, it.seen[it.seen.len() - 1]);
     Ok(found
         .iter()
@@ -65,17 +65,18 @@ pub fn leak(
         .map(|it| it.conclusion))
 }
 
-/// What the observer can learn with a clock.
+/// What the observer can learn with a clock, and why there may be more.
 pub fn disclosures(
     plain: &Setting,
     net: &TimedNet,
     question: &Question<'_>,
     budget: &Budget,
-) -> Result<Vec<Disclosed>, Obstacle> {
+) -> Result<(Vec<Disclosed>, Option<Obstacle>), Obstacle> {
     let mut runs = Runs::new(net, question, budget);
-    let mut found = tellings((plain, &mut runs), question, false, budget)?;
+    let (mut found, obstacle) = tellings((plain, &mut runs), question, false, budget)?;
     found.sort_by_key(|it| it.conclusion);
     let (mut disclosed, mut remedies) = (Vec::<Disclosed>::new(), remedy::Finder::new(net, question, budget));
+    let mut remedy = None;
     for Telling { seen: signs, ends: (from, to), span, conclusion, by_order } in found {
         let seen: Vec<_> = signs.iter().map(|&it| sighting(question, it)).collect();
         let last = seen[seen.len() - 1];
@@ -94,8 +95,16 @@ pub fn disclosures(
         };
         let run =
             if question.witnesses { runs.witness(&signs, (from, to), span, conclusion)? } else { Vec::new() };
-        let remedy = if is_open { remedies.find(&run, seen[from], seen[to]) } else { None };
-        let grounds = Grounds::Time(Gap { from, to, interval: span.0, open: span.1, remedy });
+        if is_open && remedy.is_none() {
+            remedy = remedies.find(&run, seen[from], seen[to]);
+        }
+        let grounds = Grounds::Time(Gap {
+            from,
+            to,
+            interval: span.0,
+            open: span.1,
+            remedy: remedy.clone().filter(|_| is_open),
+        });
         disclosed.push(Disclosed {
             channel: Channel::Timing,
             conclusion,
@@ -106,5 +115,5 @@ pub fn disclosures(
             grounds,
         });
     }
-    Ok(disclosed)
+    Ok((disclosed, obstacle))
 }

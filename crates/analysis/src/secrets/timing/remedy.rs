@@ -5,7 +5,7 @@ use flowproof_model::{
     Duration, Element, ElementId, ElementKind, Interval, Place, Policy, Remedy, Role, Sighting, Transition,
     Workflow,
 };
-use flowproof_net::{Arcs, Id, TransitionId};
+use flowproof_net::{Arcs, Id, PlaceId, TransitionId};
 
 use super::runs::Runs;
 use crate::names::distinct;
@@ -24,13 +24,13 @@ pub struct Finder<'a> {
     net: &'a TimedNet,
     question: &'a Question<'a>,
     budget: &'a Budget,
-    /// A remedy closes all timing leaks of the question, so one serves every finding.
-    found: Option<Remedy>,
+    /// The steps that were tried, each with the one from which its delay counts.
+    tried: Vec<(ElementId, ElementId)>,
 }
 
 impl<'a> Finder<'a> {
     pub fn new(net: &'a TimedNet, question: &'a Question<'a>, budget: &'a Budget) -> Self {
-        Self { net, question, budget, found: None }
+        Self { net, question, budget, tried: Vec::new() }
     }
 
     /// Tries the steps of `run` from the sighting `from` on, those that the observer does not see first.
@@ -48,10 +48,11 @@ impl<'a> Finder<'a> {
             let Element { kind, name, .. } = &workflow.elements[step];
             (sign.is_some(), *kind != ElementKind::Task, name.is_none())
         });
-        let mut candidates = distinct(steps.into_iter().map(|it| it.0)).into_iter().take(MAX_CANDIDATES);
-        self.found =
-            self.found.take().or_else(|| candidates.find_map(|step| self.try_holding(step, from.step()?)));
-        self.found.clone()
+        let (after, known) = (from.step()?, self.tried.len());
+        let mut candidates = distinct(steps.into_iter().map(|it| (it.0, after)));
+        candidates.retain(|it| !self.tried.contains(it));
+        self.tried.extend(candidates.into_iter().take(MAX_CANDIDATES));
+        self.tried[known..].iter().find_map(|&(step, after)| self.try_holding(step, after))
     }
 
     fn deadlines(&self, workflow: &Workflow, policy: &Policy) -> Check {
@@ -61,14 +62,15 @@ impl<'a> Finder<'a> {
     fn try_holding(&self, step: ElementId, after: ElementId) -> Option<Remedy> {
         let Question { workflow, policy, secret, .. } = *self.question;
         let not_before = Runs::new(self.net, self.question, self.budget).latest_start(after, step).ok()??;
-        let (padded, held) = hold(workflow, policy, step, after, not_before);
+        let (padded, held, running) = hold(workflow, policy, step, after, not_before);
         let sight = Sight::new(&padded, &secret.observer);
         let question = Question::new(&padded, &held, secret, &sight);
         let tied = ties::tie(&padded, self.budget).ok()?;
         let is_interruptible = !starts(&padded, &secret.elements).is_empty();
         for model in [&padded].into_iter().chain(tied.as_ref().map(|it| &it.workflow)) {
             let plain = Setting::plain(Stage::new(model, &[], self.budget).ok()?);
-            let net = timing::net(model, &held).ok()?;
+            // A case that is over without `step` must not seem to last until the delay has passed.
+            let net = TimedNet { hold: Some(running), ..timing::net(model, &held).ok()? };
             for started in [false].into_iter().chain(is_interruptible.then_some(true)) {
                 if timing::leak(&plain, &net, &question.read(started), self.budget).ok()?.is_some() {
                     return None;
@@ -85,14 +87,15 @@ impl<'a> Finder<'a> {
     }
 }
 
-/// The workflow and policy in which `step` cannot begin until `delay` has passed since `after`.
+/// The workflow and policy in which `step` cannot begin until `delay` has passed since `after`, and the
+/// place that is marked meanwhile.
 fn hold(
     workflow: &Workflow,
     policy: &Policy,
     step: ElementId,
     after: ElementId,
     delay: Duration,
-) -> (Workflow, Policy) {
+) -> (Workflow, Policy, PlaceId) {
     let (mut padded, mut policy, occurrences) =
         (workflow.clone(), policy.clone(), Occurrences::new(workflow));
     let model = &workflow.elements[step];
@@ -116,5 +119,5 @@ fn hold(
     padded.net = net_of(&initial, arcs);
     padded.diagram.always_ends = false;
     policy.timing.durations.push((element, Interval::exactly(delay)));
-    (padded, policy)
+    (padded, policy, running)
 }

@@ -129,11 +129,17 @@ impl Elaborator<'_> {
         let owner = owners.find(|(members, _)| members.contains_key(name));
         let scopes = self.scopes.iter().chain([&self.names.globals]);
         let known = scopes.flat_map(Scope::keys).chain(self.names.families.keys()).map(String::as_str);
+        // Instances are written `Train(1)`, and often guessed as `Train1` or `Train_1`.
+        let letters = |name: &str| String::from_iter(name.chars().filter(|it| it.is_alphanumeric()));
+        let instance = self.network.processes.iter().find(|it| letters(&it.name) == letters(name));
         let help = match owner {
             Some((_, process)) if self.context == super::Context::Query => {
                 Some(format!("did you mean \"{}.{name}\"?", process.name))
             }
-            _ => nearest(name, known),
+            _ => match instance.filter(|_| self.context == super::Context::Query) {
+                Some(process) => Some(format!("did you mean \"{}\"?", process.name)),
+                None => nearest(name, known),
+            },
         };
         Flaw::new(at, format!("`{name}` is not declared")).with_help(help)
     }

@@ -4,6 +4,7 @@ use flowproof_model::{AccessMode, ElementId, Flow, ItemId};
 use flowproof_net::Rows;
 
 use super::Reader;
+use crate::bpel::Faults;
 use crate::bpel::fault::{Data, Fault, Raised};
 use crate::bpel::tree::ActivityId;
 
@@ -15,7 +16,12 @@ impl Reader<'_> {
     }
 
     /// Gives each activity that can fail an element for that: it reads the same, but leaves its outputs alone.
-    pub(super) fn failures(&mut self) {
+    pub(super) fn failures(&mut self, possible: Faults) {
+        if possible == Faults::Handled && self.fallible.iter().any(|it| it.1 == Raised::Any) {
+            self.fallible.iter_mut().filter(|it| it.1 == Raised::Any).for_each(|it| it.1 = Raised::Handled);
+            let assumption = "No call ends in a fault that has no handler, since unhandled_faults = false.";
+            self.tree.assumptions.push(assumption.into());
+        }
         let diagram = &self.tree.diagram;
         let count = self.tree.elements.len();
         let reads = diagram.accesses.iter().filter(|it| it.mode == AccessMode::Read);

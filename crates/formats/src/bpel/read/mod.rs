@@ -23,12 +23,13 @@ pub(crate) use dialect::is_root;
 use super::MAX_NESTING;
 use super::tree::{Activity, ActivityId, Kind, Tree};
 use crate::ReadError;
+use crate::bpel::Faults;
 use crate::xml::Node;
 
 type Result<T> = std::result::Result<T, ReadError>;
 
 /// Reads the process, or the lone activity, `root`.
-pub(super) fn tree(root: Node<'_>) -> Result<Tree> {
+pub(super) fn tree(root: Node<'_>, faults: Faults) -> Result<Tree> {
     let mut reader = Reader {
         tree: Tree::default(),
         namespace: root.namespace(),
@@ -52,7 +53,7 @@ pub(super) fn tree(root: Node<'_>) -> Result<Tree> {
     if reader.tree.tasks.is_empty() {
         return Err(root.error("the process is empty: it has no basic activity").into());
     }
-    reader.failures();
+    reader.failures(faults);
     reader.assign_ids();
     reader.connect_links()?;
     reader.finish_data();

@@ -95,7 +95,7 @@ impl<'t> Translator<'t> {
                     self.net.add(stopped.clone().and(&self.halt(site.context)));
                     continue;
                 }
-                let (chosen, passes) = fault.handlers(catches);
+                let (chosen, passes) = fault.destinations(catches, &self.guards);
                 chosen.into_iter().for_each(|at| arrivals[at].push((fault.clone(), stopped.clone())));
                 if passes {
                     self.pass_on(site, &Raised::Known(fault), stopped.clone());
