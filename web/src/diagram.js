@@ -4,6 +4,7 @@ import { Camera } from "#camera";
 import { button, fill, h, svg } from "#dom";
 import { drawings } from "#drawings";
 import { MAX_GROWTH, overlay } from "#overlay";
+import { count } from "#words";
 
 /** @typedef {{group: Element, outline: SVGGraphicsElement, isLine: boolean, box?: Box}} Figure */
 
@@ -20,7 +21,7 @@ export class Diagram {
       if (id) pick(id);
     });
     /** @type {Awaited<ReturnType<typeof drawings>>} */
-    this.drawings = { all: [], close() {} };
+    this.drawings = { all: [], unplaced: [], close() {} };
     this.shown = 0;
     /** Why there is no drawing. */
     this.undrawn = "";
@@ -98,8 +99,11 @@ export class Diagram {
   showTools() {
     const {
       camera,
-      drawings: { all },
+      drawings: { all, unplaced },
     } = this;
+    const names = unplaced.slice(0, 3).join(", ") + (unplaced.length > 3 ? ", …" : "");
+    const whole = all.findIndex((drawing) => drawing.isComplete);
+    const isPartial = unplaced.length > 0 && whole !== this.shown;
     const options = all.map(({ title }, at) => h("option", { selected: at === this.shown }, title));
     const change = (/** @type {{target: HTMLSelectElement}} */ event) =>
       this.open(event.target.selectedIndex);
@@ -109,6 +113,13 @@ export class Diagram {
       button("out", "−", () => camera.zoom(0.8), { "aria-label": "Zoom out" }),
       button("fit", "Fit", () => camera.fit()),
       all.length > 1 && h("select", { "aria-label": "Drawing", "data-key": "drawing", change }, options),
+      isPartial &&
+        h(
+          "span",
+          { id: "unplaced" },
+          `Not drawn, for want of a position: ${count(unplaced.length, "step")} (${names}).`,
+        ),
+      isPartial && whole >= 0 && button("whole", "Show all", () => this.open(whole)),
     );
   }
 

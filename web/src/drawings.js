@@ -3,13 +3,15 @@
 /**
  * @typedef {object} Drawing
  * @property {string} title
+ * @property {boolean} [isComplete] Whether it has every step, with a position in the file or not.
  * @property {(id: string) => boolean} shows
  * @property {(id: string) => string | undefined} [refersTo] The data that the shape with this id stands for.
  * @property {() => Promise<SVGSVGElement>} open Puts it into the frame.
  */
 
 /**
- * The drawings of `data`, the user's own first. `close` releases the viewer.
+ * The drawings of `data`, the user's own first. `unplaced` are the names of the steps that none of the user's has.
+ * `close` releases the viewer.
  * @param {Exhibit} data @param {HTMLElement} frame
  */
 export async function drawings(data, frame) {
@@ -56,10 +58,17 @@ export async function drawings(data, frame) {
       });
     }
   }
+  const steps = (all.length > 0 ? (data.names ?? []) : []).filter(
+    ({ id, kind, noun }) =>
+      (kind === "task" || kind === "gateway" || /event|subprocess/.test(noun)) &&
+      !all.some((drawing) => drawing.shows(id)),
+  );
+  const unplaced = [...new Map(steps.map(({ id, name }) => [id, name || id])).values()];
   const { svg } = data;
   if (svg) {
     all.push({
       title: "Automatic layout",
+      isComplete: true,
       shows: () => false,
       async open() {
         // The writer has escaped every name, and an XML parser runs no script.
@@ -69,5 +78,5 @@ export async function drawings(data, frame) {
       },
     });
   }
-  return { all, close: () => viewer?.destroy() };
+  return { all, unplaced, close: () => viewer?.destroy() };
 }

@@ -288,3 +288,17 @@ scenario("reports load nothing from the network, and print every finding", FOLDE
     [],
   );
 });
+
+scenario("a step without a position is not left out in silence", ["secrets/claim.bpmn"], async (bench) => {
+  const drawn = bench.read("claim.bpmn");
+  const whole = await bench.serve("claim.bpmn");
+  await sees(whole, ".tools", "Fit");
+  assert.equal(await whole.locator("#unplaced").count(), 0);
+
+  bench.write("partial.bpmn", drawn.replace(/.*bpmnElement="[^"]*investigate[^"]*".*\n/g, ""));
+  const page = await bench.serve("partial.bpmn");
+  await sees(page, "#unplaced", "1 step (Investigate fraud)");
+  await press(page, "Show all");
+  await sees(page, '.node[data-element-id="investigate"]', /Investigate/);
+  assert.equal(await page.locator("#unplaced").count(), 0);
+});
