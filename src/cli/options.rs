@@ -10,7 +10,7 @@ use flowproof::report::Form;
 use flowproof::timed::Automata;
 use flowproof::{Error, Library, Limits, PolicySource, Process, Source};
 
-/// How results are written, and what may be spent on them.
+// How results are written, and what may be spent on them.
 #[derive(Args)]
 pub struct RunOptions {
     /// The form of the results
@@ -26,7 +26,7 @@ pub struct RunOptions {
     limits: LimitOptions,
 }
 
-/// What may be spent on one model.
+// What may be spent on one model.
 #[derive(Args)]
 pub struct LimitOptions {
     /// Answer "unknown" after this long on one model [default: 60 for a process, none for timed automata]
@@ -75,7 +75,7 @@ fn bytes(text: &str) -> Result<usize, &'static str> {
         .map_err(|_| "expected a size, such as 512M or 8G")
 }
 
-/// Where the policy comes from.
+// Where the policy comes from.
 #[derive(Args)]
 pub struct PolicyOptions {
     /// The policy file, or an IF-net's side files [default: NAME.flowproof.toml beside the model, if it exists]
