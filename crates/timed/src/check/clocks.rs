@@ -162,7 +162,7 @@ fn read<E: Entry>(
                     return Ok(if endless {
                         Reading::Exact(unbounded)
                     } else {
-                        Reading::Beyond(search.visited)
+                        Reading::Beyond(search.visited())
                     });
                 }
             }
@@ -170,7 +170,7 @@ fn read<E: Entry>(
     }
     let Some((bound, node)) = best else { return Ok(Reading::Exact(Finding::default())) };
     if !upwards && bound < Bound::new(-horizon, false) {
-        return Ok(Reading::Beyond(search.visited));
+        return Ok(Reading::Beyond(search.visited()));
     }
     let value = bound.value().abs();
     let (extremum, shown) = match bound.is_strict() {

@@ -49,7 +49,7 @@ impl<'a, E: Entry> Screen<'a, E> {
                 .and_then(|_| graph.machine.cases(goal, &Polyhedron(&stay.invariant)));
             !stay.rates.is_empty() || !cases.is_ok_and(|cases| cases.is_empty())
         };
-        while self.search.visited < visits {
+        while self.search.visited() < visits {
             match self.search.next(&is_suspect, visits) {
                 Ok(None) => return Screening::Unreachable,
                 Ok(Some(_)) if !is_suspect(&mut self.search.graph) => {}

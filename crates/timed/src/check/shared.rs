@@ -70,10 +70,10 @@ impl<'a, E: Entry> Sweep<'a, '_, E> {
             let next = search.next(&|graph| open.iter().any(|open| open.is_interested(graph)), next_probe);
             let Some(node) = next.map_err(|stop| doubt(&search, stop))? else { break };
             self.decide(|sweep, open| sweep.look(open, &mut search, node).transpose());
-            if let Some(first) = first_probe.filter(|_| search.visited >= next_probe) {
+            if let Some(first) = first_probe.filter(|_| search.visited() >= next_probe) {
                 let goals = self.open.iter().filter(|open| matches!(open.job, Job::Find(_))).count();
-                let visits = first.max(search.visited / PROBE_SHARE) / goals.max(1) as u64;
-                self.decide(|sweep, open| sweep.screen(open, round, 2 * search.visited).map(Ok));
+                let visits = first.max(search.visited() / PROBE_SHARE) / goals.max(1) as u64;
+                self.decide(|sweep, open| sweep.screen(open, round, 2 * search.visited()).map(Ok));
                 self.decide(|sweep, open| sweep.probe(open.job, round, visits + 1).transpose());
                 round += 1;
             }
@@ -155,7 +155,7 @@ impl<'a, E: Entry> Sweep<'a, '_, E> {
         let guide = if round % 3 == 2 { Guide::BLIND } else { Guide::new(self.context.program, goal) };
         let mut search =
             Search::<E>::start(self.context, self.abstraction, Order::Towards(guide, round.into()), None)?;
-        while search.visited < visits && search.stored() < PROBE_WIDTH * visits {
+        while search.visited() < visits && search.stored() < PROBE_WIDTH * visits {
             let next = search.next(&|_| true, 0);
             let Some(node) = next.map_err(|stop| doubt(&search, stop))? else {
                 return Ok(Some(Finding::default()));

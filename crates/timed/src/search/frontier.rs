@@ -19,6 +19,7 @@ pub(super) struct Frontier<'a, E> {
     turns: Vec<u16>,
     /// The nodes since the last start, but for those that were subsumed while they waited.
     pub lasting: usize,
+    pub visited: u64,
 }
 
 impl<'a, E: Entry> Frontier<'a, E> {
@@ -29,6 +30,7 @@ impl<'a, E: Entry> Frontier<'a, E> {
             locals: Pool::default(),
             turns: Vec::new(),
             lasting: 0,
+            visited: 0,
         }
     }
 
@@ -41,6 +43,13 @@ impl<'a, E: Entry> Frontier<'a, E> {
     /// Tells the store what else the search keeps.
     pub fn weigh(&mut self) {
         self.store.other_bytes = self.waiting.bytes() + self.locals.bytes() + size_of_val(&self.turns[..]);
+    }
+
+    #[inline]
+    pub fn visit(&mut self, node: NodeId) {
+        self.store.visit(node);
+        self.locals.remove(node);
+        self.visited += 1;
     }
 
     /// Stores a state unless it is subsumed, and drops what it subsumes.

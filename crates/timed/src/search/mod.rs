@@ -1,12 +1,13 @@
 //! Searches of the zone graph.
 
-mod ahead;
 mod cancelled;
+mod batch;
 mod divergence;
 mod explorer;
 mod frontier;
 mod graph;
 mod guide;
+mod harvest;
 mod linger;
 mod liveness;
 mod local;

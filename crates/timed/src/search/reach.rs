@@ -3,9 +3,10 @@
 //! A search starts plain, since most are over before an analysis of the model would be. One that goes on takes up
 //! the reductions that the model and the queries allow, and starts again if they change how states are stored.
 
-use super::ahead::{Ahead, Interest};
+use super::batch::Batch;
 use super::explorer::{Explorer, Strategy};
 use super::frontier::Frontier;
+use super::harvest::Interest;
 use super::store::{Hint, Status};
 use super::{Context, NodeId, Order, Path, Purpose, Stop, ZoneGraph};
 use crate::abstraction::Abstraction;
@@ -26,11 +27,7 @@ pub(crate) struct Search<'a, E> {
     /// The node that `graph` rests on, with its key and its local zone.
     current: Option<(i64, NodeId)>,
     local: Vec<E>,
-    batch: Vec<(i64, NodeId)>,
-    /// How many of the batch have had their turn.
-    done: usize,
-    ahead: Ahead<E>,
-    pub visited: u64,
+    batch: Batch<E>,
     /// Without one, no reductions are taken up.
     purpose: Option<Purpose<'a>>,
     /// With how many nodes the model is analysed for them, and whether that has been done for this purpose.
@@ -61,10 +58,7 @@ impl<'a, E: Entry> Search<'a, E> {
             strategy,
             current: None,
             local: Vec::new(),
-            batch: Vec::new(),
-            done: 0,
-            ahead: Ahead::default(),
-            visited: 0,
+            batch: Batch::default(),
             purpose,
             analysis_due: context.patience(),
             analysed: false,
@@ -90,33 +84,19 @@ impl<'a, E: Entry> Search<'a, E> {
             });
             expanded.map_err(|stop| stop.after(|| self.path(node)))?;
         }
-        while self.done < self.batch.len() || self.next_batch()? {
-            let rest = &self.batch[self.done..];
-            if self.graph.context.threads > 1 && rest.len() > 1 && self.ahead.is_empty() {
-                self.ahead.fill(&self.graph, (&self.frontier, &self.strategy), rest, interest);
+        while !self.batch.is_done() || self.next_batch()? {
+            let Self { graph, strategy, frontier, batch, .. } = self;
+            if graph.context.threads > 1 && batch.is_shared() {
+                batch.advance(graph, (frontier, strategy), interest, pause)?;
             }
-            let ((key, node), successors) = (rest[0], self.ahead.next());
-            self.done += 1;
-            if self.frontier.store.status[node.index()] != Status::Waiting {
-                continue;
-            }
-            self.frontier.store.visit(node);
-            self.visited += 1;
-            match successors.filter(|_| self.visited != pause) {
-                Some(mut successors) => {
-                    let Self { frontier, strategy, .. } = self;
-                    frontier.locals.remove(node);
-                    successors.try_for_each(|(state, hint)| {
-                        frontier.offer(&strategy.order, Some(node), state, hint)
-                    })?;
-                }
-                None => {
-                    self.frontier.locals.get(node).clone_into(&mut self.local);
-                    self.frontier.locals.remove(node);
-                    self.frontier.store.load(node, &mut self.graph);
-                    self.current = Some((key, node));
-                    return Ok(Some(node));
-                }
+            if let Some((key, node)) = batch.pop()
+                && frontier.store.status[node.index()] == Status::Waiting
+            {
+                frontier.locals.get(node).clone_into(&mut self.local);
+                frontier.visit(node);
+                frontier.store.load(node, graph);
+                self.current = Some((key, node));
+                return Ok(Some(node));
             }
         }
         Ok(None)
@@ -132,15 +112,13 @@ impl<'a, E: Entry> Search<'a, E> {
         }
         self.frontier.weigh();
         let batches = matches!(self.strategy.order, Order::Progress | Order::Breadth)
-            && self.graph.context.on.batches_after.is_some_and(|visits| self.visited >= visits);
-        let size = if batches { (self.visited / VISITS_PER_BATCHED_NODE).clamp(2, LARGEST_BATCH) } else { 1 };
+            && self.graph.context.on.batches_after.is_some_and(|visits| self.visited() >= visits);
+        let size = if batches { (self.visited() / VISITS_PER_BATCHED_NODE).clamp(2, LARGEST_BATCH) } else { 1 };
         let Frontier { store, waiting, .. } = &mut self.frontier;
         let nodes = std::iter::from_fn(|| waiting.pop())
             .filter(|(_, node)| store.status[node.index()] == Status::Waiting);
-        self.batch.clear();
-        self.batch.extend(nodes.take(size as usize));
-        self.done = 0;
-        Ok(!self.batch.is_empty())
+        self.batch.refill(nodes.take(size as usize));
+        Ok(!self.batch.is_done())
     }
 
     /// Takes up the reductions that have become worthwhile. Returns whether the search must start again.
@@ -183,6 +161,10 @@ impl<'a, E: Entry> Search<'a, E> {
         self.explorer = Explorer::new(&self.graph, &self.strategy);
         let Self { graph, explorer, strategy, frontier, .. } = self;
         explorer.roots(graph, strategy, |state| frontier.offer(&strategy.order, None, state, Hint::default()))
+    }
+
+    pub fn visited(&self) -> u64 {
+        self.frontier.visited
     }
 
     /// The nodes that have been stored.

@@ -22,11 +22,13 @@ pub(super) struct Signatures<E> {
     /// The start and the hash of each.
     by_hash: HashTable<(u32, u32)>,
     folded: Vec<E>,
+    /// The most chunks that one has, unfolded.
+    longest: usize,
 }
 
 impl<E: Entry> Signatures<E> {
     pub fn new() -> Self {
-        Self { chunks: vec![[E::default(); LANES]], by_hash: HashTable::new(), folded: Vec::new() }
+        Self { chunks: vec![[E::default(); LANES]], by_hash: HashTable::new(), folded: Vec::new(), longest: 0 }
     }
 
     pub fn bytes(&self) -> usize {
@@ -45,6 +47,18 @@ impl<E: Entry> Signatures<E> {
         if id.0 & FOLDED == 0 { stored } else { unfold(stored.as_flattened(), scratch) }
     }
 
+    /// The same, and short enough to copy.
+    #[inline]
+    pub fn trimmed<'a>(&'a self, id: SignatureId, scratch: &'a mut Vec<Chunk<E>>) -> &'a [Chunk<E>] {
+        let chunks = self.get(id, scratch);
+        &chunks[..chunks.len().min(self.longest + 1)]
+    }
+
+    #[inline]
+    pub fn first_entry(&self, id: SignatureId) -> i64 {
+        self.chunks[(id.0 & !FOLDED) as usize][0].into()
+    }
+
     #[inline]
     fn position(&self, stored: &[Chunk<E>], hash: u32) -> Option<u32> {
         // A match that reaches into the spare chunk would be overwritten.
@@ -60,6 +74,7 @@ impl<E: Entry> Signatures<E> {
 
     /// A signature that is folded takes less room and longer to compare.
     pub fn intern(&mut self, signature: Signed<'_, E>, may_fold: bool) -> SignatureId {
+        self.longest = self.longest.max(signature.chunks.len());
         let folds = may_fold && signature.chunks.len() >= FOLD_FROM && fold(signature, &mut self.folded);
         let stored = if folds { self.folded.as_chunks().0 } else { signature.chunks };
         let (hash, end) = (hash(stored), self.chunks.len() - 1);

@@ -158,12 +158,28 @@ impl<'a, E: Entry> Store<'a, E> {
         let hash = hash_words(key);
         self.find(key, hash).unwrap_or_else(|| {
             let start = self.records.len() as u32;
+            if self.by_key.len() == self.by_key.capacity() {
+                self.grow();
+            }
             let rehash = |&start: &u32| hash_words(&self.records[start as usize + 1..][..key.len()]);
             self.by_key.insert_unique(hash, start, rehash);
             self.records.push(UNUSED);
             self.records.extend_from_slice(key);
             DiscreteId(start)
         })
+    }
+
+    /// The table would read the records in its own order, and miss the cache for each.
+    #[cold]
+    fn grow(&mut self) {
+        let (length, capacity) = (1 + self.key_words(), self.by_key.capacity());
+        // The old table goes first.
+        self.by_key = HashTable::new();
+        self.by_key = HashTable::with_capacity(capacity + 1);
+        for (number, record) in self.records.chunks_exact(length).enumerate() {
+            let no_rehash = |_: &u32| unreachable!("there is room");
+            self.by_key.insert_unique(hash_words(&record[1..]), (number * length) as u32, no_rehash);
+        }
     }
 
     /// Without subsumption, signatures are equal or unrelated.
@@ -174,17 +190,24 @@ impl<'a, E: Entry> Store<'a, E> {
         if counts { inclusion } else { Inclusion { subset: false, superset: false } }
     }
 
-    /// Changes nothing. There is no hint if a linked node subsumes the state.
+    /// Finds the discrete state with these packed cells, and changes nothing.
     #[inline]
-    pub fn look(
-        &self,
-        packed: &[u32],
-        signature: Signed<'_, E>,
-        scratch: &mut Vec<Chunk<E>>,
-    ) -> Option<Hint> {
+    pub fn locate(&self, packed: &[u32]) -> Hint {
         let key = &packed[..self.key_words()];
-        let (discrete, mut unrelated_before) = (self.find(key, hash_words(key)), self.nodes.len() as u32);
-        let mut current = discrete.map_or(NONE, |id| self.records[id.0 as usize]);
+        Hint { discrete: self.find(key, hash_words(key)), ..Hint::default() }
+    }
+
+    /// Brings the newest node of each discrete state into the cache.
+    pub fn fetch(&self, states: impl Iterator<Item = DiscreteId>) {
+        let heads = states.filter_map(|id| self.nodes.get(self.records[id.0 as usize] as usize));
+        std::hint::black_box(heads.fold(0, |sum, node| sum ^ self.signatures.first_entry(node.signature)));
+    }
+
+    /// Adds to what [`Self::locate`] has found. There is no hint if a linked node subsumes the state.
+    #[inline]
+    pub fn look(&self, hint: Hint, signature: Signed<'_, E>, scratch: &mut Vec<Chunk<E>>) -> Option<Hint> {
+        let mut unrelated_before = self.nodes.len() as u32;
+        let mut current = hint.discrete.map_or(NONE, |id| self.records[id.0 as usize]);
         while let Some(node) = self.nodes.get(current as usize) {
             match self.relate(signature, node, scratch) {
                 Inclusion { subset: true, .. } => return None,
@@ -193,7 +216,7 @@ impl<'a, E: Entry> Store<'a, E> {
             }
             current = node.next;
         }
-        Some(Hint { discrete, signature: self.signatures.find(signature), unrelated_before })
+        Some(Hint { signature: self.signatures.find(signature), unrelated_before, ..hint })
     }
 
     /// Relates `signature` to each linked node of a discrete state, and returns the node that stops the scan.
@@ -283,13 +306,28 @@ impl<'a, E: Entry> Store<'a, E> {
         NodeId(id)
     }
 
-    /// Makes a node the source of `graph`.
-    pub fn load(&self, id: NodeId, graph: &mut ZoneGraph<'_, E>) {
+    /// The key of a node's discrete state, its meta variables, and a slice that starts with its signature.
+    #[inline]
+    pub fn parts<'s>(
+        &'s self,
+        id: NodeId,
+        scratch: &'s mut Vec<Chunk<E>>,
+    ) -> (&'s [u32], &'s [u32], &'s [Chunk<E>]) {
         let (node, layout) = (self.nodes[id.index()], &self.context.program.layout);
         let meta_words = layout.words - layout.key_words;
-        let key = &self.records[node.discrete.0 as usize + 1..][..layout.key_words];
-        graph.resume(key, &self.metas[id.index() * meta_words..][..meta_words]);
-        graph.restore(self.signatures.get(node.signature, &mut Vec::new()));
+        (
+            &self.records[node.discrete.0 as usize + 1..][..layout.key_words],
+            &self.metas[id.index() * meta_words..][..meta_words],
+            self.signatures.trimmed(node.signature, scratch),
+        )
+    }
+
+    /// Makes a node the source of `graph`.
+    pub fn load(&self, id: NodeId, graph: &mut ZoneGraph<'_, E>) {
+        let mut scratch = Vec::new();
+        let (key, meta, signature) = self.parts(id, &mut scratch);
+        graph.resume(key, meta);
+        graph.restore(signature);
     }
 
     pub fn visit(&mut self, id: NodeId) {
