@@ -51,7 +51,7 @@ fn audit(args: &Args) -> Result<(Status, String), Error> {
         Some(policy) => policy,
         None => PolicySource::beside(args.model.as_ref().filter(|_| !has_own).unwrap_or(&args.path))?,
     };
-    let budget = Budget::start(args.run.limits(None));
+    let budget = Budget::start(args.run.limits(None)).with_threads(args.run.threads);
     let model = args.model.as_deref().map(|path| args.log.open(path, &budget)).transpose()?;
     let log = with_bar(Input::open(&args.path)?).into_log(&args.log.options(), &budget)?;
     let terms =

@@ -37,13 +37,21 @@ pub fn run(
     let mut sink = Sink::new(options.output.as_deref(), inputs)?;
     let mut statuses = Vec::with_capacity(models.len());
     let mut document = Document::default();
+    // Many models share the threads between them, and one has them all for its searches.
+    let (workers, threads) = match models.len() {
+        0 | 1 => (1, options.threads),
+        count => {
+            let all = Budget::unlimited().with_threads(options.threads).threads();
+            (all.min(count), NonZeroUsize::new((all / count).max(1)))
+        }
+    };
     with_bar(models.len(), |bar, progress| {
         let work = |path: &PathBuf| {
-            let result = job(path, &Budget::start(limits).reporting_to(progress));
+            let result = job(path, &Budget::start(limits).with_threads(threads).reporting_to(progress));
             bar.inc(1);
             result
         };
-        in_order(models, options.threads, work, |path, result| {
+        in_order(models, workers, work, |path, result| {
             bar.suspend(|| {
                 let answer = result.unwrap_or_else(|error| failure(path, &error, options.format));
                 statuses.push(answer.status);
@@ -83,14 +91,10 @@ fn summary(statuses: &[Status]) -> String {
 /// Hands each result to `deliver` as soon as all earlier ones have been delivered.
 fn in_order<T: Sync, R: Send>(
     items: &[T],
-    threads: Option<NonZeroUsize>,
+    threads: usize,
     work: impl Fn(&T) -> R + Sync,
     mut deliver: impl FnMut(&T, R) -> Result<(), Error>,
 ) -> Result<(), Error> {
-    let threads = match items.len() {
-        0 | 1 => 1,
-        count => threads.or_else(|| thread::available_parallelism().ok()).map_or(1, usize::from).min(count),
-    };
     if threads == 1 {
         return items.iter().try_for_each(|item| deliver(item, work(item)));
     }

@@ -77,9 +77,7 @@ pub fn run(args: &Args) -> Result<Status, Error> {
         Run::Shortest => TraceKind::Shortest,
         Run::Fastest => TraceKind::Fastest,
     };
-    let threads = args.run.threads.or_else(|| std::thread::available_parallelism().ok());
-    let threads = threads.map_or(1, usize::from);
-    let options = Options { count: args.count, trace, threads, ..Options::default() };
+    let options = Options { count: args.count, trace, ..Options::default() };
     let models = std::slice::from_ref(&args.model);
     batch::run(models, &other_inputs, &args.run, args.run.limits(None), |path, budget| {
         let mut automata = args.policy.automata(path, &args.log.open(path, budget)?)?;

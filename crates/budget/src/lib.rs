@@ -1,11 +1,13 @@
-//! Limits on time and memory, and the counter that progress bars read.
+//! Limits on time, memory and threads, and the counter that progress bars read.
 //!
 //! Every engine polls a [`Budget`]. Running out is a value, [`Exhausted`], which ends in the verdict
 //! "unknown" and never in a pass.
 
 use std::fmt;
-use std::sync::Arc;
+use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, LazyLock};
+use std::thread;
 use std::time::{Duration, Instant};
 
 /// What the work on one model may use. `None` sets no limit.
@@ -59,12 +61,19 @@ pub struct Budget {
     /// How long after the start the time is up. For a share that is sooner than the limit says.
     ends: Option<Duration>,
     progress: Progress,
+    threads: Option<NonZeroUsize>,
 }
 
 impl Budget {
     /// Starts the clock.
     pub fn start(limits: Limits) -> Self {
-        Self { limits, started: Instant::now(), ends: limits.time, progress: Progress::default() }
+        Self {
+            limits,
+            started: Instant::now(),
+            ends: limits.time,
+            progress: Progress::default(),
+            threads: None,
+        }
     }
 
     /// A budget that never runs out.
@@ -83,6 +92,20 @@ impl Budget {
     pub fn share(&self, time: Duration) -> Self {
         let ends = self.ends.map(|ends| ends.min(self.started.elapsed().saturating_add(time)));
         Self { ends, ..self.clone() }
+    }
+
+    /// Lets one search use this many threads, and not one for each core. That changes no result.
+    #[must_use]
+    pub fn with_threads(self, threads: Option<NonZeroUsize>) -> Self {
+        Self { threads, ..self }
+    }
+
+    /// How many threads one search may use.
+    pub fn threads(&self) -> usize {
+        // Asking the system takes longer than most searches.
+        static CORES: LazyLock<usize> =
+            LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
+        self.threads.map_or_else(|| *CORES, usize::from)
     }
 
     /// The time that is left, if time is limited.

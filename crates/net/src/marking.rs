@@ -16,8 +16,13 @@ impl Net {
     /// Whether `t` can fire in `marking`.
     #[inline]
     pub fn is_enabled(&self, marking: &Marking, t: TransitionId) -> bool {
-        self.inputs(t).iter().all(|arc| marking[arc.place] >= arc.weight)
-            && self.inhibitors(t).iter().all(|arc| marking[arc.place] < arc.weight)
+        self.is_enabled_by(|place| marking[place], t)
+    }
+
+    #[inline]
+    pub(crate) fn is_enabled_by(&self, tokens: impl Fn(PlaceId) -> Tokens, t: TransitionId) -> bool {
+        self.inputs(t).iter().all(|arc| tokens(arc.place) >= arc.weight)
+            && self.inhibitors(t).iter().all(|arc| tokens(arc.place) < arc.weight)
     }
 
     /// Fires the enabled transition `t`: takes its inputs, empties its reset places, then gives its outputs.

@@ -11,6 +11,15 @@ use random::{StateSpace, seeds, show};
 
 const MOST_MARKINGS: usize = 600;
 
+fn on_threads(threads: usize) -> Budget {
+    Budget::unlimited().with_threads(threads.try_into().ok())
+}
+
+/// As a long search has it, from the first marking on.
+fn in_batches(budget: &Budget) -> Allowance<'_> {
+    Allowance { batches_after: 0, ..Allowance::all(budget) }
+}
+
 fn bounded_nets(cases: u64) -> impl Iterator<Item = (Net, StateSpace, Rng)> {
     seeds(cases).filter_map(|seed| {
         let mut rng = Rng::with_seed(seed);
@@ -62,7 +71,7 @@ fn assert_genuine(net: &Net, space: &StateSpace, requirements: &Requirements, fo
 
 #[test]
 fn termination_has_the_same_verdict_under_every_reduction() {
-    let budget = Budget::unlimited();
+    let budget = on_threads(1);
     let mut verdicts = [0, 0];
     for (net, space, mut rng) in bounded_nets(6000) {
         let requirements = requirements(&net, &mut rng);
@@ -75,10 +84,11 @@ fn termination_has_the_same_verdict_under_every_reduction() {
         };
         let holds = ends && !space.markings.iter().any(overflows);
         verdicts[usize::from(holds)] += 1;
-        for bits in 0..8 {
+        for bits in 0..12 {
             let diagram_after = if bits & 4 == 0 { usize::MAX } else { 0 };
+            let allowance = if bits & 8 == 0 { Allowance::all(&budget) } else { in_batches(&budget) };
             let reductions = Reductions { structural: bits & 1 != 0, stubborn: bits & 2 != 0, diagram_after };
-            let outcome = termination::check(&net, &requirements, reductions, Allowance::all(&budget));
+            let outcome = termination::check(&net, &requirements, reductions, allowance);
             let context = || format!("{reductions:?} {requirements:?} {outcome:?}{}", show(&net));
             assert!(outcome.gave_up.is_none() && outcome.holds() == holds, "{}", context());
             outcome.evidence.iter().for_each(|found| assert_genuine(&net, &space, &requirements, found));
@@ -132,13 +142,15 @@ fn an_unbounded_net_never_holds_and_its_pump_repeats() {
 
 #[test]
 fn reach_is_exact_and_structure_refutes_only_dead_transitions() {
-    let budget = Budget::unlimited();
+    let budget = on_threads(1);
     let mut refuted = 0;
     for (net, space, _) in bounded_nets(2500) {
         for t in net.transitions() {
-            let run = reach(&net, net.initial(), t, Allowance::all(&budget)).unwrap();
-            assert_eq!(run.is_some(), space.fires(t), "{t:?}{}", show(&net));
-            assert!(run.is_none_or(|run| net.is_enabled(&net.replay(&run).unwrap(), t)));
+            for allowance in [Allowance::all(&budget), in_batches(&budget)] {
+                let run = reach(&net, net.initial(), t, allowance).unwrap();
+                assert_eq!(run.is_some(), space.fires(t), "{t:?}{}", show(&net));
+                assert!(run.is_none_or(|run| net.is_enabled(&net.replay(&run).unwrap(), t)));
+            }
             if refute(&net, t, &budget).unwrap() {
                 assert!(!space.fires(t), "{t:?}{}", show(&net));
                 refuted += 1;
@@ -146,6 +158,23 @@ fn reach_is_exact_and_structure_refutes_only_dead_transitions() {
         }
     }
     assert!(refuted > 500, "only {refuted} refuted");
+}
+
+#[test]
+fn threads_change_no_run_and_no_outcome() {
+    let mut wide = 0;
+    for (net, space, mut rng) in bounded_nets(400) {
+        let requirements = requirements(&net, &mut rng);
+        let reductions = Reductions { structural: false, stubborn: rng.bool(), diagram_after: usize::MAX };
+        let [alone, together] = [1, 3].map(on_threads).map(|budget| {
+            let outcome = termination::check(&net, &requirements, reductions, in_batches(&budget));
+            let runs = net.transitions().map(|t| reach(&net, net.initial(), t, in_batches(&budget)));
+            format!("{outcome:?} {:?}", Vec::from_iter(runs))
+        });
+        assert_eq!(alone, together, "{}", show(&net));
+        wide += usize::from(space.markings.len() > 20);
+    }
+    assert!(wide > 20, "only {wide} nets had work for threads");
 }
 
 #[test]

@@ -7,8 +7,6 @@ pub struct Options {
     pub count: bool,
     /// Which run to show where several lead to the states that a query looks for.
     pub trace: TraceKind,
-    /// How many threads one search may use. 0 counts as 1. It changes no verdict and no trace.
-    pub threads: usize,
     /// They change no verdict. Tests turn them off to prove that.
     pub optimisations: Optimisations,
 }

@@ -1,5 +1,6 @@
 //! Searching the state space.
 
+pub(crate) mod crew;
 pub(crate) mod reach;
 pub(crate) mod slice;
 pub(crate) mod store;
@@ -49,13 +50,15 @@ pub struct Allowance<'a> {
     pub budget: &'a Budget,
     /// The most markings to visit.
     pub markings: usize,
+    /// After how many markings the waiting ones are taken in batches, which threads can share.
+    pub batches_after: usize,
 }
 
 impl<'a> Allowance<'a> {
     /// All that is left of `budget`.
     pub fn all(budget: &'a Budget) -> Self {
         // States are numbered in 32 bits, and one expansion may add many.
-        Self { budget, markings: (u32::MAX / 2) as usize }
+        Self { budget, markings: (u32::MAX / 2) as usize, batches_after: 8192 }
     }
 
     /// At most `markings` of this allowance.

@@ -5,10 +5,11 @@ use std::collections::BinaryHeap;
 
 use flowproof_budget::{Budget, Exhausted};
 
+use super::crew::Crew;
 use super::store::{StateId, Store};
 use super::stubborn::{Preserve, Stubborn};
 use crate::structure::invariants::state_equation_refutes;
-use crate::{Allowance, Concurrency, GaveUp, Marking, Net, Relaxation, Run, TransitionId};
+use crate::{Allowance, Concurrency, GaveUp, Marking, Net, Relaxation, Run, Tokens, TransitionId};
 
 /// A step that is yet to be tried. The one that looks nearest to the goal goes first, and of those the newest.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -18,6 +19,16 @@ struct Candidate {
     rank: Reverse<u32>,
     step: TransitionId,
     distance: u32,
+}
+
+/// The steps that are worth trying in a new state, and how far the goal seems.
+struct Outlook {
+    state: StateId,
+    /// At first that of the state before. In the end there is none if the goal is out of reach.
+    distance: Option<u32>,
+    /// The most tokens that have piled up on a place.
+    pile: Tokens,
+    steps: Vec<TransitionId>,
 }
 
 /// A run from `start` after which `goal` is enabled, or `None` if there is none.
@@ -30,43 +41,48 @@ pub fn reach(
     if net.is_enabled(start, goal) {
         return Ok(Some(Run::new()));
     }
-    let mut store = Store::new(net, start);
-    let mut stubborn = Stubborn::new(net, Preserve::Goal);
-    let mut relaxation = Relaxation::new(net);
-    let mut open = BinaryHeap::new();
-    let mut steps = Vec::new();
-    let mut inherited = None;
+    let (mut store, cursor) = Store::new(net, start);
+    let mut batch = vec![Outlook { state: cursor.state, distance: None, pile: 0, steps: Vec::new() }];
+    let scout = (cursor, Stubborn::new(net, Preserve::Goal), Relaxation::new(net));
+    let (mut crew, mut open, mut size) = (Crew::new(scout, allowance), BinaryHeap::new(), 1);
+    allowance.spend(store.len(), || store.bytes())?;
     loop {
-        allowance.spend(store.len(), || store.bytes() + open.capacity() * size_of::<Candidate>())?;
-        stubborn.towards(store.marking(), goal, &mut steps);
-        // The estimate costs a pass over the net, which only a choice is worth.
-        let distance =
-            inherited.filter(|_| steps.len() < 2).or_else(|| relaxation.plan_size(store.marked(), goal));
-        if let Some(distance) = distance {
-            // Piling up tokens counts as a detour, so that an unbounded net cannot lead the search away for ever.
-            let pile =
-                store.marked().map(|place| store.marking()[place].saturating_sub(start[place].max(1))).max();
-            let promise = Reverse(distance.saturating_add(pile.unwrap_or(0)));
-            let from = store.cursor();
-            open.extend(steps.iter().zip(0..).map(|(&step, rank)| Candidate {
-                promise,
-                from,
-                rank: Reverse(rank),
-                step,
-                distance,
-            }));
-        }
-        let state = loop {
-            let Some(candidate) = open.pop() else { return Ok(None) };
-            store.seek(candidate.from);
-            if let (state, true) = store.fire(candidate.step)? {
-                inherited = Some(candidate.distance);
-                break state;
+        crew.for_each(&mut batch[..size], |(cursor, stubborn, relaxation), outlook| {
+            let Outlook { state, distance, pile, steps } = outlook;
+            store.seek(cursor, *state);
+            stubborn.towards(&cursor.marking, goal, steps);
+            // The estimate costs a pass over the net, which only a choice is worth.
+            if distance.is_none() || steps.len() > 1 {
+                *distance = relaxation.plan_size(store.marked(*state), goal);
             }
-        };
-        store.seek(state);
-        if net.is_enabled(store.marking(), goal) {
-            return Ok(Some(store.run_to(state)));
+            let extra = |place| cursor.marking[place].saturating_sub(start[place].max(1));
+            *pile = store.marked(*state).map(extra).max().unwrap_or(0);
+        })?;
+        for &Outlook { state: from, distance, pile, ref steps } in &batch[..size] {
+            let Some(distance) = distance else { continue };
+            // Piling up tokens counts as a detour, so that an unbounded net cannot lead the search away for ever.
+            let promise = Reverse(distance.saturating_add(pile));
+            let candidate = |(&step, rank)| Candidate { promise, from, rank: Reverse(rank), step, distance };
+            open.extend(steps.iter().zip(0..).map(candidate));
+        }
+        let most = crew.plan(store.len());
+        size = 0;
+        while size < most
+            && let Some(candidate) = open.pop()
+        {
+            let (state, true) = store.fire(candidate.from, candidate.step)? else { continue };
+            if store.enables(state, goal) {
+                return Ok(Some(store.run_to(state)));
+            }
+            allowance.spend(store.len(), || store.bytes() + open.capacity() * size_of::<Candidate>())?;
+            if batch.len() == size {
+                batch.push(Outlook { state, distance: None, pile: 0, steps: Vec::new() });
+            }
+            (batch[size].state, batch[size].distance) = (state, Some(candidate.distance));
+            size += 1;
+        }
+        if size == 0 {
+            return Ok(None);
         }
     }
 }

@@ -48,7 +48,7 @@ impl Layout {
     }
 }
 
-/// A set of markings with a cursor, the one marking that is unpacked.
+/// A set of markings.
 pub(crate) struct Store<'a> {
     net: &'a Net,
     layout: Layout,
@@ -56,14 +56,20 @@ pub(crate) struct Store<'a> {
     table: HashTable<StateId>,
     hasher: DefaultHashBuilder,
     parents: IdVec<StateId, Option<(StateId, TransitionId)>>,
-    cursor: StateId,
-    marking: Marking,
+    scratch: Vec<u64>,
+}
+
+/// One marking of a store, unpacked.
+#[derive(Clone)]
+pub(crate) struct Cursor {
+    pub state: StateId,
+    pub marking: Marking,
     scratch: Vec<u64>,
 }
 
 impl<'a> Store<'a> {
-    /// A store that holds `start`, with the cursor on it.
-    pub fn new(net: &'a Net, start: &Marking) -> Self {
+    /// A store that holds `start`, and a cursor on it.
+    pub fn new(net: &'a Net, start: &Marking) -> (Self, Cursor) {
         let layout = Layout::holding(start.iter().copied().max().unwrap_or(0), start.len());
         let mut store = Self {
             net,
@@ -72,13 +78,11 @@ impl<'a> Store<'a> {
             table: HashTable::new(),
             hasher: DefaultHashBuilder::default(),
             parents: IdVec::new(),
-            cursor: StateId::from_index(0),
-            marking: start.clone(),
             scratch: vec![0; layout.words],
         };
         start.entries().for_each(|(place, &tokens)| layout.set(&mut store.scratch, place, tokens));
-        store.intern(None);
-        store
+        let (state, _) = store.intern(None);
+        (store, Cursor { state, marking: start.clone(), scratch: Vec::new() })
     }
 
     pub fn len(&self) -> usize {
@@ -89,22 +93,17 @@ impl<'a> Store<'a> {
         self.packed.capacity() * 8 + self.table.allocation_size() + self.len() * 24
     }
 
-    pub fn cursor(&self) -> StateId {
-        self.cursor
-    }
-
-    /// The marking at the cursor.
-    pub fn marking(&self) -> &Marking {
-        &self.marking
-    }
-
-    /// The places that hold tokens at the cursor.
-    pub fn marked(&self) -> impl Iterator<Item = PlaceId> + '_ {
-        self.layout.places(self.words(self.cursor).iter().copied())
+    /// The places that hold tokens.
+    pub fn marked(&self, state: StateId) -> impl Iterator<Item = PlaceId> + '_ {
+        self.layout.places(self.words(state).iter().copied())
     }
 
     pub fn tokens(&self, state: StateId, place: PlaceId) -> Tokens {
         self.layout.get(self.words(state), place)
+    }
+
+    pub fn enables(&self, state: StateId, t: TransitionId) -> bool {
+        self.net.is_enabled_by(|place| self.tokens(state, place), t)
     }
 
     /// The places on which two states differ.
@@ -112,33 +111,51 @@ impl<'a> Store<'a> {
         self.layout.places(self.words(a).iter().zip(self.words(b)).map(|(a, b)| a ^ b))
     }
 
-    /// Moves the cursor, unpacking only what differs.
-    pub fn seek(&mut self, state: StateId) {
-        let mut marking = std::mem::take(&mut self.marking);
-        self.difference(self.cursor, state).for_each(|place| marking[place] = self.tokens(state, place));
-        (self.marking, self.cursor) = (marking, state);
+    /// Moves a cursor, unpacking only what differs.
+    pub fn seek(&self, cursor: &mut Cursor, state: StateId) {
+        let from = std::mem::replace(&mut cursor.state, state);
+        self.difference(from, state).for_each(|place| cursor.marking[place] = self.tokens(state, place));
     }
 
-    /// The state that the enabled transition `t` leads to from the cursor, and whether it is new.
-    pub fn fire(&mut self, t: TransitionId) -> Result<(StateId, bool), GaveUp> {
-        let (net, layout) = (self.net, self.layout);
-        self.scratch.copy_from_slice(&self.packed[self.cursor.index() * layout.words..][..layout.words]);
+    /// The state that the enabled transition `t` leads to, and whether it is new.
+    pub fn fire(&mut self, from: StateId, t: TransitionId) -> Result<(StateId, bool), GaveUp> {
+        loop {
+            let mut scratch = std::mem::take(&mut self.scratch);
+            let packed = self.pack_successor(from, t, &mut scratch);
+            self.scratch = scratch;
+            match packed {
+                Ok(()) => return Ok(self.intern(Some((from, t)))),
+                Err(Tokens::MAX) => return Err(GaveUp::Tokens),
+                Err(tokens) => self.widen(tokens),
+            }
+        }
+    }
+
+    /// The state that the enabled transition `t` leads to from a cursor, if it is stored already.
+    pub fn find(&self, cursor: &mut Cursor, t: TransitionId) -> Option<StateId> {
+        self.pack_successor(cursor.state, t, &mut cursor.scratch).ok()?;
+        let packed = cursor.scratch.as_slice();
+        self.table.find(self.hasher.hash_one(packed), |&state| same(self.words(state), packed)).copied()
+    }
+
+    /// The error is a count that does not fit.
+    #[inline]
+    fn pack_successor(&self, from: StateId, t: TransitionId, out: &mut Vec<u64>) -> Result<(), Tokens> {
+        let (net, layout, before) = (self.net, self.layout, self.words(from));
+        out.clear();
+        out.extend_from_slice(before);
         for arc in net.inputs(t) {
-            layout.set(&mut self.scratch, arc.place, self.marking[arc.place] - arc.weight);
+            layout.set(out, arc.place, layout.get(before, arc.place) - arc.weight);
         }
-        net.resets(t).iter().for_each(|&place| layout.set(&mut self.scratch, place, 0));
+        net.resets(t).iter().for_each(|&place| layout.set(out, place, 0));
         for arc in net.outputs(t) {
-            let tokens = layout.get(&self.scratch, arc.place).saturating_add(arc.weight);
-            if tokens == Tokens::MAX {
-                return Err(GaveUp::Tokens);
+            let tokens = layout.get(out, arc.place).saturating_add(arc.weight);
+            if tokens == Tokens::MAX || u64::from(tokens) > layout.mask() {
+                return Err(tokens);
             }
-            if u64::from(tokens) > layout.mask() {
-                self.widen(tokens);
-                return self.fire(t);
-            }
-            layout.set(&mut self.scratch, arc.place, tokens);
+            layout.set(out, arc.place, tokens);
         }
-        Ok(self.intern(Some((self.cursor, t))))
+        Ok(())
     }
 
     /// The steps that first led to `state`, last step first, each with the state before it.
@@ -163,7 +180,7 @@ impl<'a> Store<'a> {
         let hash = hasher.hash_one(scratch.as_slice());
         match self.table.entry(
             hash,
-            |state| words(state) == scratch.as_slice(),
+            |state| same(words(state), scratch),
             |state| hasher.hash_one(words(state)),
         ) {
             Entry::Occupied(known) => (*known.get(), false),
@@ -176,7 +193,7 @@ impl<'a> Store<'a> {
 
     /// Repacks every state so that a place can hold `tokens`. The width doubles, so this happens at most five times.
     fn widen(&mut self, tokens: Tokens) {
-        let (narrow, wide) = (self.layout, Layout::holding(tokens, self.marking.len()));
+        let (narrow, wide) = (self.layout, Layout::holding(tokens, self.net.places().len()));
         let (packed, parents) = (std::mem::take(&mut self.packed), std::mem::take(&mut self.parents));
         self.layout = wide;
         self.table.clear();
@@ -189,4 +206,10 @@ impl<'a> Store<'a> {
             self.intern(parent);
         }
     }
+}
+
+/// Most markings have a word or two, for which a call of `memcmp` costs more than the comparison.
+#[inline]
+fn same(a: &[u64], b: &[u64]) -> bool {
+    a.iter().zip(b).all(|(a, b)| a == b)
 }

@@ -4,7 +4,7 @@
 //! why it is disabled, its scapegoat. An enabled member points to those that it cannot be moved ahead of. Lists
 //! such as "all consumers of this place" are nodes of their own, which keeps the graph linear in the net.
 
-use super::store::Store;
+use super::store::{Cursor, Store};
 use crate::{Id, IdVec, Marking, Net, PlaceId, Rows, TransitionId, id_type};
 
 id_type!(Node);
@@ -32,6 +32,7 @@ pub(crate) enum Preserve<'a> {
 }
 
 /// Computes stubborn sets of one net.
+#[derive(Clone)]
 pub(crate) struct Stubborn<'a> {
     net: &'a Net,
     /// For a transition, its edges while it is enabled.
@@ -60,6 +61,7 @@ enum Standing {
     Spent,
 }
 
+#[derive(Clone)]
 struct Frame {
     node: Node,
     /// The one edge of a disabled transition.
@@ -92,11 +94,11 @@ impl<'a> Stubborn<'a> {
         }
     }
 
-    /// All transitions that are enabled at the store's cursor.
-    pub fn all_enabled(&self, store: &Store<'_>, enabled: &mut Vec<TransitionId>) {
+    /// All transitions that are enabled at a cursor.
+    pub fn all_enabled(&self, store: &Store<'_>, at: &Cursor, enabled: &mut Vec<TransitionId>) {
         enabled.clear();
-        let candidates = store.marked().flat_map(|place| &self.anchored[place]).chain(&self.sources);
-        enabled.extend(candidates.filter(|&&t| self.net.is_enabled(store.marking(), t)));
+        let candidates = store.marked(at.state).flat_map(|place| &self.anchored[place]).chain(&self.sources);
+        enabled.extend(candidates.filter(|&&t| self.net.is_enabled(&at.marking, t)));
     }
 
     /// The enabled part of the closure of `goal`, which is disabled, nearest to it first.
@@ -120,9 +122,8 @@ impl<'a> Stubborn<'a> {
         }
     }
 
-    /// The enabled part of a small stubborn set at the store's cursor. It is empty only in a dead marking.
-    pub fn smallest(&mut self, store: &Store<'_>, chosen: &mut Vec<TransitionId>) {
-        self.all_enabled(store, chosen);
+    /// Narrows all enabled transitions to those of a small stubborn set. It leaves at least one.
+    pub fn narrow(&mut self, marking: &Marking, chosen: &mut Vec<TransitionId>) {
         self.epoch = self.clock;
         let mut seeds = std::mem::take(&mut self.seeds);
         seeds.clone_from(chosen);
@@ -131,7 +132,7 @@ impl<'a> Stubborn<'a> {
                 break;
             }
             if self.visited[node_of(seed)] <= self.epoch {
-                self.first_component(store.marking(), node_of(seed), chosen);
+                self.first_component(marking, node_of(seed), chosen);
             }
         }
         self.seeds = seeds;

@@ -14,6 +14,7 @@ enum Support {
 }
 
 /// Scratch space for relaxed runs of one net.
+#[derive(Clone)]
 pub struct Relaxation<'a> {
     net: &'a Net,
     input_counts: IdVec<TransitionId, u32>,

@@ -2,9 +2,10 @@
 
 use std::collections::VecDeque;
 
+use super::expansion::{Expander, Expansion};
 use super::graph::Graph;
 use super::{Evidence, Limit, Outcome, Requirements, Symptom};
-use crate::search::store::{StateId, Store};
+use crate::search::store::{Cursor, StateId, Store};
 use crate::search::stubborn::{Preserve, Stubborn};
 use crate::{
     Allowance, Concurrency, GaveUp, IdVec, Marking, Net, PlaceId, Run, TransitionId, Walk, bounded_places,
@@ -47,8 +48,9 @@ struct Exploration<'a> {
     allowance: Allowance<'a>,
     /// Places that may grow without bound, for all that is known.
     growing: IdVec<PlaceId, bool>,
-    stubborn: Stubborn<'a>,
+    expander: Expander<'a>,
     store: Store<'a>,
+    cursor: Cursor,
     open: VecDeque<StateId>,
     graph: Graph,
     fired: IdVec<TransitionId, bool>,
@@ -83,16 +85,19 @@ impl<'a> Exploration<'a> {
         if order == Order::Stubborn && requirements.finals.is_empty() && watched.contains(&true) {
             order = Order::Every;
         }
-        let store = Store::new(net, net.initial());
+        let (store, cursor) = Store::new(net, net.initial());
+        let stubborn = Stubborn::new(net, Preserve::Termination { watched: &watched });
+        let reduces = matches!(order, Order::Stubborn | Order::PumpsOnly);
         Ok(Self {
             net,
             requirements,
             order,
             allowance,
             growing,
-            stubborn: Stubborn::new(net, Preserve::Termination { watched: &watched }),
-            open: VecDeque::from([store.cursor()]),
+            expander: Expander::new(cursor.clone(), stubborn, reduces, allowance),
+            open: VecDeque::from([cursor.state]),
             store,
+            cursor,
             graph: Graph::default(),
             fired: IdVec::filled(net.transitions().len(), false),
             evidence: Vec::new(),
@@ -137,45 +142,45 @@ impl<'a> Exploration<'a> {
         }
         // A pump is found by comparing a state with its ancestors, so their line must stay short.
         let may_dive = !self.growing.contains(&true);
-        let mut steps = Vec::new();
-        for expanded in 1.. {
-            let dive = may_dive && expanded > BREADTH_FIRST_STATES;
-            let Some(state) = (if dive { self.open.pop_back() } else { self.open.pop_front() }) else {
-                break;
-            };
-            self.allowance
-                .spend(expanded, || self.store.bytes() + self.graph.bytes() + self.open.capacity() * 4)?;
-            if expanded == BREADTH_FIRST_STATES {
-                self.walk_at_random()?;
-            }
-            if self.flawed && expanded > STATES_FOR_FURTHER_FLAWS {
-                return Ok(false);
-            }
-            self.store.seek(state);
-            match self.order {
-                Order::Stubborn | Order::PumpsOnly => self.stubborn.smallest(&self.store, &mut steps),
-                Order::Every | Order::EveryToLiveFinals => self.stubborn.all_enabled(&self.store, &mut steps),
-            }
-            if steps.is_empty() {
-                self.note_dead(&self.store.marking().clone(), |this| this.store.run_to(state));
-            }
-            let expansion = self.expand(state, &steps);
-            let is_exit =
-                self.order == Order::EveryToLiveFinals && self.requirements.is_final(self.store.marking());
-            if is_exit || expansion != Ok(true) || self.requirements.finals.is_empty() {
-                self.graph.make_exit(state);
-            }
-            if !expansion? {
-                return Ok(false);
+        let (mut batch, mut expanded) = (Vec::new(), 0);
+        while !self.open.is_empty() {
+            let (dive, open) = (may_dive && expanded >= BREADTH_FIRST_STATES, &mut self.open);
+            let next = std::iter::from_fn(|| if dive { open.pop_back() } else { open.pop_front() });
+            for expansion in self.expander.expand(&self.store, expanded, next, &mut batch)? {
+                expanded += 1;
+                self.allowance
+                    .spend(expanded, || self.store.bytes() + self.graph.bytes() + self.open.capacity() * 4)?;
+                if expanded == BREADTH_FIRST_STATES {
+                    self.walk_at_random()?;
+                }
+                if self.flawed && expanded > STATES_FOR_FURTHER_FLAWS || !self.visit(expansion)? {
+                    return Ok(false);
+                }
             }
         }
         Ok(true)
     }
 
-    /// Fires `steps` in `state`. False if that revealed a pump.
-    fn expand(&mut self, state: StateId, steps: &[TransitionId]) -> Result<bool, GaveUp> {
-        for &t in steps {
-            let (next, is_new) = self.store.fire(t)?;
+    /// False if that revealed a pump.
+    fn visit(&mut self, expansion: &Expansion) -> Result<bool, GaveUp> {
+        let state = expansion.state;
+        if expansion.steps.is_empty() {
+            self.store.seek(&mut self.cursor, state);
+            self.note_dead(&self.cursor.marking.clone(), |this| this.store.run_to(state));
+        }
+        let goes_on = self.follow(expansion);
+        let is_final = self.order == Order::EveryToLiveFinals && {
+            self.store.seek(&mut self.cursor, state);
+            self.requirements.is_final(&self.cursor.marking)
+        };
+        self.graph.close(state, is_final || goes_on != Ok(true) || self.requirements.finals.is_empty());
+        goes_on
+    }
+
+    fn follow(&mut self, expansion: &Expansion) -> Result<bool, GaveUp> {
+        let state = expansion.state;
+        for (t, known) in expansion.successors() {
+            let (next, is_new) = known.map_or_else(|| self.store.fire(state, t), |next| Ok((next, false)))?;
             self.fired[t] = true;
             self.graph.add(state, t, next);
             if !is_new {

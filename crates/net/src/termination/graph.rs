@@ -1,5 +1,6 @@
 //! The edges of an explored state space, and the parts of it that no run can leave.
 
+use fixedbitset::FixedBitSet;
 use hashbrown::HashMap;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -7,10 +8,12 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use crate::search::store::StateId;
 use crate::{Id, IdVec, Rows, Run, TransitionId};
 
-/// The states that were expanded and are no exits, with their successors. Every other state counts as an exit.
+/// The states that were expanded and may be doomed, with their successors. Every other state counts as an exit.
 #[derive(Default)]
 pub(super) struct Graph {
     edges: Vec<(StateId, TransitionId, StateId)>,
+    /// The states that are known to lead to an exit, whose edges are not kept.
+    saved: FixedBitSet,
 }
 
 impl Graph {
@@ -18,9 +21,14 @@ impl Graph {
         self.edges.push((from, step, to));
     }
 
-    /// Forgets the edges of `state`, which was the last to be expanded, so that it is an exit.
-    pub fn make_exit(&mut self, state: StateId) {
-        while self.edges.pop_if(|edge| edge.0 == state).is_some() {}
+    /// Says that `state` has got all its edges. Without any it is an exit too.
+    pub fn close(&mut self, state: StateId, is_exit: bool) {
+        let first = self.edges.iter().rposition(|edge| edge.0 != state).map_or(0, |last| last + 1);
+        let own = &self.edges[first..];
+        if is_exit || own.is_empty() || own.iter().any(|edge| self.saved.contains(edge.2.index())) {
+            self.edges.truncate(first);
+            self.saved.grow_and_insert(state.index());
+        }
     }
 
     /// The edges, and what finding the traps will add.

@@ -4,6 +4,7 @@
 //! as a decision diagram. Runs are lifted back, so callers see only the net that they gave.
 
 mod diagram;
+mod expansion;
 mod exploration;
 mod graph;
 mod recipe;

@@ -16,7 +16,8 @@ use crate::zone::Entry;
 
 /// The successors of a portion should stay in the cache.
 const PORTION_BYTES: usize = 128 << 10;
-const FIRST_PORTION: usize = 16;
+/// So many nodes are worth a thread, in all but the smallest batches.
+const LEAST_PORTION: usize = 16;
 /// With so many harvests for each thread, storing them goes before making more.
 const BACKLOG: usize = 2;
 /// The threads stop with so many bytes behind a node that the search must expand itself.
@@ -30,6 +31,8 @@ pub(super) struct Batch<E> {
     nodes: Vec<(i64, NodeId)>,
     /// How many have had their turn.
     done: usize,
+    /// The least that a thread takes at a time.
+    portion: usize,
     harvests: Mutex<Harvests<E>>,
 }
 
@@ -53,6 +56,7 @@ struct Turn<'s, 'a, E> {
 /// What the threads of one batch share.
 struct Crew<'s, 'a, E> {
     nodes: &'s [(i64, NodeId)],
+    portion: usize,
     strategy: &'s Strategy<'a>,
     /// The search's caller wants to see the node that makes so many visits.
     pause: u64,
@@ -61,10 +65,10 @@ struct Crew<'s, 'a, E> {
 }
 
 impl<E: Entry> Batch<E> {
-    pub fn refill(&mut self, nodes: impl Iterator<Item = (i64, NodeId)>) {
+    pub fn refill(&mut self, nodes: impl Iterator<Item = (i64, NodeId)>, most: usize) {
         self.nodes.clear();
-        self.nodes.extend(nodes);
-        self.done = 0;
+        self.nodes.extend(nodes.take(most));
+        (self.done, self.portion) = (0, (most / 8).clamp(1, LEAST_PORTION));
         let harvests = self.harvests.get_mut().unwrap_or_else(PoisonError::into_inner);
         harvests.claimed = 0;
         harvests.ready.clear();
@@ -76,7 +80,7 @@ impl<E: Entry> Batch<E> {
 
     /// Whether there is work for two threads.
     pub fn is_shared(&self) -> bool {
-        self.nodes.len() >= 2 * FIRST_PORTION
+        self.nodes.len() >= 2 * self.portion
     }
 
     pub fn pop(&mut self) -> Option<(i64, NodeId)> {
@@ -93,21 +97,22 @@ impl<E: Entry> Batch<E> {
         interest: Interest<'_, E>,
         pause: u64,
     ) -> Result<(), Stop> {
-        let Self { nodes, done, harvests } = self;
+        let Self { ref nodes, ref mut done, portion, ref harvests } = *self;
         let (context, abstraction, approximate) = (main.context, main.abstraction, main.approximate);
         let first = *done;
-        let crew = Crew { nodes, strategy, pause, turn: RwLock::new(Turn { frontier, done }), harvests };
+        let crew =
+            Crew { nodes, portion, strategy, pause, turn: RwLock::new(Turn { frontier, done }), harvests };
         crew.store(&mut patiently(|| crew.turn.try_write()));
         let mut harvests = crew.harvests();
         harvests.claimed = harvests.claimed.max(first);
-        let portions = (nodes.len() - harvests.claimed) / FIRST_PORTION;
+        let portions = (nodes.len() - harvests.claimed) / portion;
         let is_worthwhile = harvests.blocked.is_none() && portions > 1;
         drop(harvests);
         if is_worthwhile {
             // A thread allocates its own cursor, so that no line of the cache is written by two.
             let work = || crew.work(ZoneGraph::new(context, abstraction), approximate, interest);
             thread::scope(|scope| {
-                for _ in 1..context.threads.min(portions) {
+                for _ in 1..context.budget.threads().min(portions) {
                     // If a thread cannot be started, the others have more to do.
                     _ = thread::Builder::new().stack_size(STACK).spawn_scoped(scope, work);
                 }
@@ -126,18 +131,19 @@ impl<'a, E: Entry> Crew<'_, 'a, E> {
 
     fn work(&self, mut graph: ZoneGraph<'_, E>, approximate: bool, interest: Interest<'_, E>) {
         let (mut explorer, mut scratch) = (Explorer::new(&graph, self.strategy), Vec::new());
-        let (context, mut size, mut last) = (graph.context, FIRST_PORTION, None);
+        let (context, mut size, mut last) = (graph.context, self.portion, None);
         loop {
             let turn = patiently(|| self.turn.try_read());
             if let Some((first, mut harvest)) = last.take() {
                 Harvest::sift(&mut harvest, &turn.frontier.store, &mut scratch);
                 self.harvests().ready.insert(first, harvest);
             }
-            let claim = context.budget.poll(0, 0).ok().and_then(|()| self.claim(size, context.threads));
+            let claim =
+                context.budget.poll(0, 0).ok().and_then(|()| self.claim(size, context.budget.threads()));
             let Some((first, nodes, mut harvest)) = claim else { return };
             harvest.copy(turn.frontier, nodes, &mut scratch);
             drop(turn);
-            if self.harvests().ready.len() > BACKLOG * context.threads {
+            if self.harvests().ready.len() > BACKLOG * context.budget.threads() {
                 self.store(&mut patiently(|| self.turn.try_write()));
             } else if let Ok(mut turn) = self.turn.try_write() {
                 self.store(&mut turn);
@@ -161,7 +167,7 @@ impl<'a, E: Entry> Crew<'_, 'a, E> {
             return None;
         }
         // Portions shrink towards the end, so that the threads finish together.
-        let size = size.min((rest.len() / (2 * threads)).max(FIRST_PORTION)).min(rest.len());
+        let size = size.min((rest.len() / (2 * threads)).max(self.portion)).min(rest.len());
         harvests.claimed += size;
         Some((first, &rest[..size], harvests.spare.pop().unwrap_or_default()))
     }
@@ -191,7 +197,9 @@ impl<'a, E: Entry> Crew<'_, 'a, E> {
             let node = self.nodes[position].1;
             if frontier.store.status[node.index()] == Status::Waiting {
                 let successors = harvest.successors(position - first);
-                let Some(successors) = successors.filter(|_| frontier.visited + 1 != self.pause) else { break };
+                let Some(successors) = successors.filter(|_| frontier.visited + 1 != self.pause) else {
+                    break;
+                };
                 frontier.visit(node);
                 for (state, hint) in successors {
                     frontier.offer(&self.strategy.order, Some(node), state, hint)?;

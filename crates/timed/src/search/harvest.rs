@@ -105,8 +105,9 @@ impl<E: Entry> Harvest<E> {
                 graph.resume(cells, meta);
                 graph.restore(&self.chunks[source.signature.clone()]);
                 let (start, local) = (self.kept.len(), &locals[source.local.clone()]);
-                let expanded = (!interest(graph))
-                    .then(|| explorer.expand(graph, strategy, (source.key, local), |state| Ok(self.keep(state)?)));
+                let expanded = (!interest(graph)).then(|| {
+                    explorer.expand(graph, strategy, (source.key, local), |state| Ok(self.keep(state)?))
+                });
                 // A fault or a warning counts only if the search gets to this node, so the search repeats it.
                 let is_plain = (graph.approximate, graph.withheld) == (approximate, Some(false));
                 if is_plain && matches!(expanded, Some(Ok(()))) {

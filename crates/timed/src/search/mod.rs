@@ -1,7 +1,7 @@
 //! Searches of the zone graph.
 
-mod cancelled;
 mod batch;
+mod cancelled;
 mod divergence;
 mod explorer;
 mod frontier;
@@ -48,7 +48,6 @@ const SIZE_PER_PATIENCE: usize = 128;
 pub(crate) struct Context<'a> {
     pub program: &'a Program<'a>,
     pub on: Optimisations,
-    pub threads: usize,
     pub budget: &'a Budget,
     timelines: OnceLock<Option<Timelines>>,
     ledger: Mutex<Ledger>,
@@ -66,8 +65,13 @@ pub(crate) struct Ledger {
 
 impl<'a> Context<'a> {
     pub fn new(program: &'a Program<'a>, options: &Options, budget: &'a Budget) -> Self {
-        let (on, threads) = (options.optimisations, options.threads);
-        Self { program, on, threads, budget, timelines: OnceLock::new(), ledger: Mutex::default() }
+        Self {
+            program,
+            on: options.optimisations,
+            budget,
+            timelines: OnceLock::new(),
+            ledger: Mutex::default(),
+        }
     }
 
     pub fn timelines(&self) -> Option<&Timelines> {

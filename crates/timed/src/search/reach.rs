@@ -86,7 +86,7 @@ impl<'a, E: Entry> Search<'a, E> {
         }
         while !self.batch.is_done() || self.next_batch()? {
             let Self { graph, strategy, frontier, batch, .. } = self;
-            if graph.context.threads > 1 && batch.is_shared() {
+            if batch.is_shared() && graph.context.budget.threads() > 1 {
                 batch.advance(graph, (frontier, strategy), interest, pause)?;
             }
             if let Some((key, node)) = batch.pop()
@@ -113,11 +113,12 @@ impl<'a, E: Entry> Search<'a, E> {
         self.frontier.weigh();
         let batches = matches!(self.strategy.order, Order::Progress | Order::Breadth)
             && self.graph.context.on.batches_after.is_some_and(|visits| self.visited() >= visits);
-        let size = if batches { (self.visited() / VISITS_PER_BATCHED_NODE).clamp(2, LARGEST_BATCH) } else { 1 };
+        let size =
+            if batches { (self.visited() / VISITS_PER_BATCHED_NODE).clamp(2, LARGEST_BATCH) } else { 1 };
         let Frontier { store, waiting, .. } = &mut self.frontier;
         let nodes = std::iter::from_fn(|| waiting.pop())
             .filter(|(_, node)| store.status[node.index()] == Status::Waiting);
-        self.batch.refill(nodes.take(size as usize));
+        self.batch.refill(nodes, size as usize);
         Ok(!self.batch.is_done())
     }
 

@@ -28,7 +28,12 @@ pub(super) struct Signatures<E> {
 
 impl<E: Entry> Signatures<E> {
     pub fn new() -> Self {
-        Self { chunks: vec![[E::default(); LANES]], by_hash: HashTable::new(), folded: Vec::new(), longest: 0 }
+        Self {
+            chunks: vec![[E::default(); LANES]],
+            by_hash: HashTable::new(),
+            folded: Vec::new(),
+            longest: 0,
+        }
     }
 
     pub fn bytes(&self) -> usize {

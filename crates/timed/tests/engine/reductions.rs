@@ -17,7 +17,18 @@ pub fn plain() -> Optimisations {
 
 /// There is none if the toy needs more than `memory`.
 pub fn run(network: &Network, query: Option<&Query>, options: Options, memory: usize) -> Option<Report> {
-    let budget = Budget::start(Limits { time: None, memory: Some(memory) });
+    run_on(1, network, query, options, memory)
+}
+
+fn run_on(
+    threads: usize,
+    network: &Network,
+    query: Option<&Query>,
+    options: Options,
+    memory: usize,
+) -> Option<Report> {
+    let budget =
+        Budget::start(Limits { time: None, memory: Some(memory) }).with_threads(threads.try_into().ok());
     let queries = query.map_or(&[][..], std::slice::from_ref);
     let report = verify(network, queries, &Options { count: query.is_none(), ..options }, &budget);
     let mut answers = report.answers.iter().chain(&report.count);
@@ -122,9 +133,9 @@ fn threads_change_nothing_in_a_report() {
         let (probe_after, patience) = ((seed % 2 == 0).then_some(5), seed as usize % 4);
         let optimisations =
             Optimisations { batches_after: Some(0), probe_after, patience, ..Optimisations::default() };
-        let options = |threads| Options { threads, optimisations, ..Options::default() };
-        if let Some(alone) = run(network, query, options(1), 1 << 15) {
-            let together = run(network, query, options(3), 1 << 26);
+        let options = Options { optimisations, ..Options::default() };
+        if let Some(alone) = run(network, query, options, 1 << 15) {
+            let together = run_on(3, network, query, options, 1 << 26);
             assert_eq!(format!("{together:?}"), format!("{:?}", Some(alone)), "{query:?}");
         }
     });
