@@ -1,8 +1,9 @@
 //! Times flowproof beside the peers that are on PATH.
 //!
-//! `cargo bench --bench peers -- [nets|timed|bpmn|flow|logs|deadlines|secrets]... [--shared DIR]`
+//! `cargo bench --bench peers -- [nets|timed|bpmn|flow|logs|deadlines|secrets|commands]... [--shared DIR]`
 
 mod bpmn;
+mod commands;
 mod deadlines;
 mod flow;
 mod logs;
@@ -23,6 +24,9 @@ struct Arguments {
     /// The folder that holds `corpus` and `cases`
     #[arg(long, value_name = "DIR", default_value = "../shared")]
     shared: PathBuf,
+    /// Other models for `commands`
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
     /// Cargo passes this when it runs benchmarks, and not when it runs them as tests.
     #[arg(long, hide = true)]
     bench: bool,
@@ -44,6 +48,8 @@ enum Suite {
     Deadlines,
     /// Secrets and outsourcing plans
     Secrets,
+    /// Every command on every format
+    Commands,
 }
 
 fn main() {
@@ -55,7 +61,7 @@ fn main() {
     if !arguments.iter().any(|argument| argument == "--bench") {
         return;
     }
-    let Arguments { suites, shared, .. } = Arguments::parse();
+    let Arguments { suites, shared, seed, .. } = Arguments::parse();
     let Some(shared) = shared.canonicalize().ok().filter(|shared| shared.join("corpus").is_dir()) else {
         let message = format!("{} holds no `corpus`; name the right folder with --shared", shared.display());
         Arguments::command().error(ErrorKind::InvalidValue, message).exit();
@@ -68,6 +74,7 @@ fn main() {
             Suite::Deadlines => deadlines::run(),
             Suite::Secrets => secrets::run(),
             Suite::Logs => logs::run(),
+            Suite::Commands => commands::run(seed),
             Suite::Flow => flow::run(),
         }
     }
