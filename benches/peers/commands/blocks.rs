@@ -77,7 +77,10 @@ impl Block {
                 format!("<if><condition>true()</condition>{then}<else>{otherwise}</else></if>")
             }
             Self::Rework(task) => {
-                format!("<repeatUntil>{}<condition>done()</condition></repeatUntil>", Self::Task(*task).activity())
+                format!(
+                    "<repeatUntil>{}<condition>done()</condition></repeatUntil>",
+                    Self::Task(*task).activity()
+                )
             }
         }
     }

@@ -79,7 +79,8 @@ pub fn run(seed: u64) {
     ] {
         println!("\n| Milliseconds | {} |\n|---|{}", formats.join(" | "), "--:|".repeat(formats.len()));
         for way in ways {
-            let cell = |format: &&str| folders.each_ref().map(|it| way.time(&model(it.path(), format))).join(", ");
+            let cell =
+                |format: &&str| folders.each_ref().map(|it| way.time(&model(it.path(), format))).join(", ");
             println!("| {} | {} |", way.title(), Vec::from_iter(formats.iter().map(cell)).join(" | "));
         }
     }

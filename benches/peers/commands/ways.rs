@@ -19,7 +19,9 @@ pub fn library(command: &str, file: &Path, query: &str) -> Result<String, Error>
     let budget = &Budget::start(Limits { time: Some(Duration::from_secs(SECONDS)), memory: None });
     let json = |report: Report<'_>| Ok(report.render(Form::Json));
     if command == "audit" {
-        return json(Report::Audit(&Log::open(file)?.audit(Terms::of(&PolicySource::beside(file)?), budget)?));
+        return json(Report::Audit(
+            &Log::open(file)?.audit(Terms::of(&PolicySource::beside(file)?), budget)?,
+        ));
     }
     if command == "verify" {
         let mut automata = Automata::open(file)?;
@@ -46,7 +48,8 @@ impl Page {
     pub fn serve(file: &Path) -> Self {
         let mut call = flowproof();
         call.arg("serve").arg(file).args(["--port", "0", "--timeout", &SECONDS.to_string()]);
-        let mut server = call.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().expect("it can be started");
+        let mut server =
+            call.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().expect("it can be started");
         let address = BufReader::new(server.stdout.take().expect("it is piped")).lines().next();
         let address = address.and_then(Result::ok).expect("it prints its address");
         let (host, token) = address.trim_start_matches("http://").split_once("/#").expect("it has a token");
@@ -56,7 +59,8 @@ impl Page {
     pub fn ask(&self, question: &str, body: &str) -> std::io::Result<String> {
         let (Self { host, token, .. }, length) = (self, body.len());
         let headers = format!("Host: {host}\r\nX-Flowproof-Token: {token}\r\nContent-Length: {length}");
-        let request = format!("POST /api/{question} HTTP/1.1\r\n{headers}\r\nConnection: close\r\n\r\n{body}");
+        let request =
+            format!("POST /api/{question} HTTP/1.1\r\n{headers}\r\nConnection: close\r\n\r\n{body}");
         let (mut stream, mut answer) = (TcpStream::connect(host)?, String::new());
         stream.write_all(request.as_bytes())?;
         stream.read_to_string(&mut answer)?;

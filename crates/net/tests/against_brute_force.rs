@@ -17,7 +17,7 @@ fn on_threads(threads: usize) -> Budget {
 
 /// As a long search has it, from the first marking on.
 fn in_batches(budget: &Budget) -> Allowance<'_> {
-    Allowance { batches_after: 0, ..Allowance::all(budget) }
+    Allowance::all(budget).in_batches_after(0)
 }
 
 fn bounded_nets(cases: u64) -> impl Iterator<Item = (Net, StateSpace, Rng)> {
@@ -165,7 +165,8 @@ fn threads_change_no_run_and_no_outcome() {
     let mut wide = 0;
     for (net, space, mut rng) in bounded_nets(400) {
         let requirements = requirements(&net, &mut rng);
-        let reductions = Reductions { structural: false, stubborn: rng.bool(), diagram_after: usize::MAX };
+        let diagram_after = [usize::MAX, 1][rng.usize(..2)];
+        let reductions = Reductions { structural: false, stubborn: rng.bool(), diagram_after };
         let [alone, together] = [1, 3].map(on_threads).map(|budget| {
             let outcome = termination::check(&net, &requirements, reductions, in_batches(&budget));
             let runs = net.transitions().map(|t| reach(&net, net.initial(), t, in_batches(&budget)));

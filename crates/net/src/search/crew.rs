@@ -40,7 +40,7 @@ impl<'a, Worker: Clone + Sync> Crew<'a, Worker> {
     pub fn threads(&self, states: usize) -> usize {
         match states / self.portion {
             0 | 1 => 1,
-            portions => portions.min(self.allowance.budget.threads()),
+            portions => portions.min(self.allowance.threads()),
         }
     }
 

@@ -8,6 +8,7 @@ pub(crate) mod stubborn;
 pub(crate) mod walk;
 
 use std::fmt;
+use std::sync::OnceLock;
 
 use flowproof_budget::{Budget, Exhausted};
 
@@ -51,20 +52,33 @@ pub struct Allowance<'a> {
     /// The most markings to visit.
     pub markings: usize,
     /// After how many markings the waiting ones are taken in batches, which threads can share.
-    pub batches_after: usize,
+    pub(crate) batches_after: usize,
+    /// Another method that runs meanwhile, and once it has ended, whether that makes this search needless.
+    pub(crate) rival: Option<&'a OnceLock<bool>>,
 }
 
 impl<'a> Allowance<'a> {
     /// All that is left of `budget`.
     pub fn all(budget: &'a Budget) -> Self {
         // States are numbered in 32 bits, and one expansion may add many.
-        Self { budget, markings: (u32::MAX / 2) as usize, batches_after: 8192 }
+        Self { budget, markings: (u32::MAX / 2) as usize, batches_after: 8192, rival: None }
     }
 
     /// At most `markings` of this allowance.
     #[must_use]
     pub fn at_most(self, markings: usize) -> Self {
         Self { markings: markings.min(self.markings), ..self }
+    }
+
+    /// Takes the waiting markings in batches once so many have been visited.
+    #[must_use]
+    pub fn in_batches_after(self, markings: usize) -> Self {
+        Self { batches_after: markings.min(self.batches_after), ..self }
+    }
+
+    /// The threads that no rival uses.
+    pub(crate) fn threads(&self) -> usize {
+        self.budget.threads() - usize::from(self.rival.is_some_and(|rival| rival.get().is_none()))
     }
 
     /// Accounts for marking number `visited`, counted from 1.
@@ -74,7 +88,16 @@ impl<'a> Allowance<'a> {
             return Err(GaveUp::Markings(self.markings));
         }
         if visited % POLL_EVERY == 1 {
-            self.budget.poll(visited.min(POLL_EVERY) as u64, bytes())?;
+            let bytes = bytes();
+            self.budget.poll(visited.min(POLL_EVERY) as u64, bytes)?;
+            // A rival may need all the memory, so beside it only a small part is taken.
+            let is_needless = |rival: &OnceLock<bool>| match self.budget.poll(0, bytes.saturating_mul(8)) {
+                Err(Exhausted::Memory(_)) => *rival.wait(),
+                _ => rival.get() == Some(&true),
+            };
+            if self.rival.is_some_and(is_needless) {
+                return Err(GaveUp::Markings(visited));
+            }
         }
         Ok(())
     }

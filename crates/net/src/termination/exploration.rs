@@ -35,8 +35,21 @@ pub(super) fn explore(
     order: Order,
     allowance: Allowance<'_>,
 ) -> Outcome {
+    explore_again(net, requirements, order, 0, allowance)
+}
+
+/// After a search that has found nothing in `spent` states, and whose quick ways to a flaw need not be repeated.
+pub(super) fn explore_again(
+    net: &Net,
+    requirements: &Requirements,
+    order: Order,
+    spent: usize,
+    allowance: Allowance<'_>,
+) -> Outcome {
+    let has_dived = spent > allowance.batches_after;
+    let allowance = if has_dived { allowance.in_batches_after(STATES_FOR_FURTHER_FLAWS) } else { allowance };
     match Exploration::new(net, requirements, order, allowance) {
-        Ok(exploration) => exploration.run(),
+        Ok(exploration) => exploration.run(spent < BREADTH_FIRST_STATES),
         Err(reason) => Outcome { gave_up: Some(reason), ..Outcome::empty(net) },
     }
 }
@@ -106,8 +119,8 @@ impl<'a> Exploration<'a> {
         })
     }
 
-    fn run(mut self) -> Outcome {
-        let result = self.search();
+    fn run(mut self, may_walk: bool) -> Outcome {
+        let result = self.search(may_walk);
         let complete = result == Ok(true);
         let out_of_time = matches!(result, Err(GaveUp::Budget(_)));
         let traps = if out_of_time { Vec::new() } else { self.graph.traps(self.store.len()) };
@@ -134,7 +147,7 @@ impl<'a> Exploration<'a> {
     }
 
     /// Whether every open state was expanded.
-    fn search(&mut self) -> Result<bool, GaveUp> {
+    fn search(&mut self, may_walk: bool) -> Result<bool, GaveUp> {
         let net = self.net;
         if let Some(place) = net.places().find(|&place| self.overflows(place, net.initial()[place])) {
             self.note(Symptom::Overflow(place), Run::new(), Run::new());
@@ -150,7 +163,7 @@ impl<'a> Exploration<'a> {
                 expanded += 1;
                 self.allowance
                     .spend(expanded, || self.store.bytes() + self.graph.bytes() + self.open.capacity() * 4)?;
-                if expanded == BREADTH_FIRST_STATES {
+                if may_walk && expanded == BREADTH_FIRST_STATES {
                     self.walk_at_random()?;
                 }
                 if self.flawed && expanded > STATES_FOR_FURTHER_FLAWS || !self.visit(expansion)? {

@@ -9,8 +9,10 @@ mod exploration;
 mod graph;
 mod recipe;
 mod reduction;
+mod turns;
 
 use exploration::{Order, explore};
+use turns::in_turns;
 
 use crate::{Allowance, GaveUp, IdVec, Marking, Net, Pattern, PlaceId, Run, TransitionId};
 
@@ -154,30 +156,6 @@ pub fn check(
         return in_turns(net, requirements, Order::EveryToLiveFinals, effort, allowance);
     }
     outcome
-}
-
-/// Either method can be exponentially better than the other, and nothing tells beforehand which.
-fn in_turns(
-    net: &Net,
-    requirements: &Requirements,
-    order: Order,
-    mut effort: usize,
-    allowance: Allowance<'_>,
-) -> Outcome {
-    const GROWTH: usize = 16;
-    const LEAST_FOR_DIAGRAM: usize = 16_384;
-    loop {
-        let outcome = explore(net, requirements, order, allowance.at_most(effort));
-        if !matches!(outcome.gave_up, Some(GaveUp::Markings(_))) {
-            return outcome;
-        }
-        match diagram::decide(net, requirements, order, allowance.at_most(effort.max(LEAST_FOR_DIAGRAM))) {
-            Ok(outcome) => return outcome,
-            Err(_) if effort >= allowance.markings => return outcome,
-            Err(GaveUp::Markings(_)) => effort = effort.max(1).saturating_mul(GROWTH),
-            Err(_) => return explore(net, requirements, order, allowance),
-        }
-    }
 }
 
 /// Looks briefly for a pump in a net whose places are all meant to be bounded.

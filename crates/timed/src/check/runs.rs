@@ -121,7 +121,7 @@ impl<'a, E: Entry> Hunt<'a, E> {
             if self.symmetry_due.take_if(|due| *due <= self.liveness.stored()).is_some() {
                 self.liveness.take_up_symmetry(query);
             }
-            let visited = self.causes.as_ref().map_or(0, |search| search.visited);
+            let visited = self.causes.as_ref().map_or(0, |search| search.visited());
             if !self.liveness.is_idle() {
                 if visited + self.liveness.effort >= effort {
                     return Ok(None);

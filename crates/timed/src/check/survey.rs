@@ -116,7 +116,7 @@ impl<'a, E: Entry> Stage<'a> for Search<'a, E> {
         findings: &mut Findings<'a>,
     ) -> Result<Option<u64>, Stop> {
         let Findings { reached, account, skeleton } = findings;
-        while self.visited < visits {
+        while self.visited() < visits {
             // The state in doubt, if a run ends there.
             let confirms = |graph: &mut ZoneGraph<'_, E>, skeleton: &Skeleton<'_>| {
                 let state = skeleton.doubt(&mut graph.machine.memory, &mut Sorter::default());
@@ -127,7 +127,7 @@ impl<'a, E: Entry> Stage<'a> for Search<'a, E> {
                 Some(skeleton) => confirms(graph, skeleton).is_some(),
             };
             if self.next(&is_news, visits)?.is_none() {
-                return Ok(Some(self.visited));
+                return Ok(Some(self.visited()));
             }
             match skeleton {
                 None => reached.insert(&self.graph.machine.memory),

@@ -4,6 +4,7 @@
 //! always in the order of the batch. So the search is the same as on one thread.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError, RwLock, TryLockError, TryLockResult};
 use std::thread;
 
@@ -140,8 +141,8 @@ impl<'a, E: Entry> Crew<'_, 'a, E> {
             }
             let claim =
                 context.budget.poll(0, 0).ok().and_then(|()| self.claim(size, context.budget.threads()));
-            let Some((first, nodes, mut harvest)) = claim else { return };
-            harvest.copy(turn.frontier, nodes, &mut scratch);
+            let Some((portion, mut harvest)) = claim else { return };
+            harvest.copy(turn.frontier, &self.nodes[portion.clone()], &mut scratch);
             drop(turn);
             if self.harvests().ready.len() > BACKLOG * context.budget.threads() {
                 self.store(&mut patiently(|| self.turn.try_write()));
@@ -150,12 +151,12 @@ impl<'a, E: Entry> Crew<'_, 'a, E> {
             }
             harvest.expand((&mut graph, &mut explorer), self.strategy, approximate, interest);
             size = (harvest.len() * PORTION_BYTES / (harvest.bytes() + 1)).clamp(1, 2 * size);
-            last = Some((first, harvest));
+            last = Some((portion.start, harvest));
         }
     }
 
-    /// The position of the next portion, its nodes, and room for it.
-    fn claim(&self, size: usize, threads: usize) -> Option<(usize, &[(i64, NodeId)], Harvest<E>)> {
+    /// The positions of the next portion, and room for it.
+    fn claim(&self, size: usize, threads: usize) -> Option<(Range<usize>, Harvest<E>)> {
         let mut harvests = self.harvests();
         let (first, rest) = (harvests.claimed, &self.nodes[harvests.claimed..]);
         let is_full = match harvests.blocked {
@@ -169,7 +170,7 @@ impl<'a, E: Entry> Crew<'_, 'a, E> {
         // Portions shrink towards the end, so that the threads finish together.
         let size = size.min((rest.len() / (2 * threads)).max(self.portion)).min(rest.len());
         harvests.claimed += size;
-        Some((first, &rest[..size], harvests.spare.pop().unwrap_or_default()))
+        Some((first..first + size, harvests.spare.pop().unwrap_or_default()))
     }
 
     /// Gives their turn to the nodes whose successors are known.
