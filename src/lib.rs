@@ -2,7 +2,8 @@
 //!
 //! A [`Process`] is a model together with its policy. [`Process::check`] and [`Process::assess`] answer as plain
 //! data, and [`report`] turns the answers into text or JSON. Every search runs under a [`Budget`], and ends in the
-//! verdict "unknown" if that runs out.
+//! verdict "unknown" if that runs out. Call it on a thread with a stack of [`STACK_BYTES`]: a spawned thread has less
+//! by default, and a deeply nested model needs it all.
 //!
 //! ```
 //! use flowproof::model::Verdict;
@@ -37,15 +38,25 @@ pub mod timed;
 pub use convert::Target;
 pub use error::Error;
 pub use flowproof_analysis::triples::Activity;
-pub use flowproof_analysis::{Aspect, AssessOptions, Assessment, Check, assessment, secrets, time};
-pub use flowproof_budget::{Budget, Limits, Progress};
+pub use flowproof_analysis::{Aspect, AssessOptions, Assessment, Check, assessment};
+pub use flowproof_budget::{Budget, Limits, Progress, STACK_BYTES};
 pub use flowproof_formats::Format;
 pub use flowproof_formats::bpmn::Library;
 pub use flowproof_formats::log::{DateOrder, Field, Options as ReadOptions};
 pub use flowproof_model as model;
-pub use flowproof_net as net;
 pub use input::{Input, is_model, library, open};
 pub use log::{Log, LogOptions};
 pub use policy::PolicySource;
 pub use process::Process;
 pub use source::Source;
+
+/// The net of a workflow, and the ids in results.
+pub mod net {
+    pub use flowproof_index::{Id, IdVec};
+    pub use flowproof_net::{Arc, Arcs, Marking, Net, NetBuilder, PlaceId, Run, Tokens, TransitionId};
+}
+
+/// The parts of the results on secrets.
+pub mod secrets {
+    pub use flowproof_analysis::secrets::{Accepted, Cell, Disclosure, Ground, Insight, Kept, Row, Topic};
+}

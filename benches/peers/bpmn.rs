@@ -1,13 +1,9 @@
 //! BPMN: `check` beside rust_bpmn_analyzer, and on wide models.
 
-// The tests' shorthand for models, of which this needs a part.
-#[allow(dead_code)]
-#[path = "../../tests/bpmn/sketch.rs"]
-pub mod sketch;
-
 use std::path::Path;
 use std::process::Command;
 
+use flowproof_testing::sketch;
 use serde_json::Value;
 
 use crate::measure::{Usage, find_peer, flowproof, measure, print_heading, print_row};

@@ -1,8 +1,8 @@
 //! Deadlines on wide processes and on long times. No peer answers this question for BPMN.
 
+use flowproof_testing::sketch::{bpmn, times};
 use serde_json::Value;
 
-use crate::bpmn::sketch::{bpmn, times};
 use crate::measure::{flowproof, measure, print_heading, print_row};
 
 /// Runs the benchmark.

@@ -3,8 +3,8 @@
 use std::fmt::Write as _;
 
 use fastrand::Rng;
+use flowproof_testing::sketch;
 
-use crate::bpmn::sketch;
 use crate::measure::{flowproof, measure, print_heading, print_row};
 
 const ITEMS: usize = 200;

@@ -1,8 +1,8 @@
 //! Secrets and plans on a wide process. No peer answers these questions.
 
+use flowproof_testing::sketch::{bpmn, times};
 use serde_json::Value;
 
-use crate::bpmn::sketch::{bpmn, times};
 use crate::measure::{flowproof, measure, print_heading, print_row};
 
 /// Runs the benchmark.

@@ -8,7 +8,7 @@ use flowproof_logs::Binding;
 pub use flowproof_logs::Tally;
 use flowproof_logs::audit::Subject;
 pub use flowproof_logs::audit::{
-    ActivitySummary, Audit as Observations, Bar, Details, Finding, Measure, Punctuality, Summary, Tell,
+    ActivitySummary, Bar, Details, Finding, Measure, Observations, Punctuality, Summary, Tell,
 };
 use flowproof_model::{Preset, Verdict};
 

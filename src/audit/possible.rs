@@ -1,15 +1,14 @@
 //! The violations that a workflow allows although no case of its log shows them.
 
-use std::time::Duration;
-
-use flowproof_budget::{Budget, Limits};
+use flowproof_budget::Budget;
 use flowproof_model::{self as model, Label, Rule};
 
 use super::{Details, Observations};
 use crate::{Aspect, Process};
 
 /// A mined workflow can be far harder to search than its log, and all that comes of it is warnings.
-const LIMITS: Limits = Limits { time: Some(Duration::from_secs(2)), memory: Some(256 << 20) };
+const MOST_STATES: u64 = 250_000;
+const MOST_BYTES: usize = 256 << 20;
 
 pub(super) fn findings(
     process: &Process,
@@ -26,12 +25,11 @@ pub(super) fn findings(
     } else if observed.is_survey {
         return Vec::new();
     }
-    let time = budget.time_left().into_iter().chain(LIMITS.time).min();
     let mut aspects = vec![Aspect::Interference, Aspect::Isolation, Aspect::Data, Aspect::Deadlines];
     // What an observer could prove from a mined workflow comes from the miner's guesses, and not from the process.
     aspects.extend(has_model.then_some(Aspect::Secrets));
     // A deadline whose steps cannot follow each other in a mined workflow is no fault of the policy.
-    let budget = Budget::start(Limits { time, ..LIMITS });
+    let budget = budget.at_most(MOST_STATES, MOST_BYTES);
     let check = flowproof_analysis::check(process.workflow(), policy, &aspects, &budget);
     if !check.undecided.is_empty() {
         let note =
@@ -52,7 +50,7 @@ pub(super) fn findings(
 /// Whether what was `seen` in the log is the violation `possible`.
 fn covers(process: &Process, seen: &Details, possible: &model::Finding) -> bool {
     let policy = process.policy();
-    seen.rule() == possible.rule.id()
+    seen.rule() == possible.rule
         && match (seen, &possible.details) {
             (Details::Data(_, seen), model::Details::Data(possible)) => {
                 seen.data.iter().all(|item| possible.data.contains(item))

@@ -8,15 +8,12 @@ use std::sync::mpsc;
 use std::thread;
 
 use flowproof::report::{Document, Form, Part, Report};
-use flowproof::{Budget, Error, Limits};
+use flowproof::{Budget, Error, Limits, STACK_BYTES};
 
 use super::options::RunOptions;
 use super::output::{Sink, tell};
 use super::progress::with_bar;
 use super::status::Status;
-
-/// As much as a main thread usually has, so that no result depends on `--threads`.
-const STACK_BYTES: usize = 8 << 20;
 
 /// The result for one input, in the format that was asked for.
 pub struct Answer {

@@ -1,13 +1,14 @@
 //! The answer of `check`.
 
 use flowproof_analysis::secrets::Accepted;
+use flowproof_model::words::count;
 use flowproof_model::{Channel, Rule};
 use serde::Serialize;
 
 use super::finding::deadline;
 use super::finding::json::{FindingJson, findings};
 use super::finding::text::write_finding;
-use super::text::{Page, count};
+use super::text::Page;
 use crate::{Check, Process};
 
 #[derive(Serialize)]

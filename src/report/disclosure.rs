@@ -1,10 +1,11 @@
 //! The answer of `disclosure`.
 
-use flowproof_analysis::names::{distinct, mention};
+use flowproof_index::distinct;
+use flowproof_model::words::count;
 use flowproof_model::{Channel, Conclusion, ElementId, ElementKind, PartyId};
 use serde::Serialize;
 
-use super::text::{Page, count, printable};
+use super::text::{Page, printable};
 use crate::Process;
 use crate::secrets::{Cell, Disclosure, Insight, Row, Topic};
 
@@ -178,7 +179,7 @@ pub fn disclosure_text(process: &Process, disclosure: &Disclosure) -> String {
                         && workflow.elements[it.about].kind == ElementKind::Task
                 });
             if tasks.len() > 1 {
-                let names = tasks.iter().map(|it| format!("{},", mention(workflow, it.about)));
+                let names = tasks.iter().map(|it| format!("{},", workflow.mention(it.about)));
                 page.list(2, "that these take place:", "", names);
             } else {
                 others.splice(..0, tasks.pop());

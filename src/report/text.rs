@@ -76,11 +76,6 @@ impl Page {
     }
 }
 
-/// `1 task`, `2 tasks`.
-pub(super) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
 /// `items`, with the middle left out if there are more than about `most`.
 pub(super) fn ends(mut items: Vec<String>, most: usize) -> Vec<String> {
     if items.len() > most + 1 {

@@ -13,7 +13,7 @@ use std::io::{self, Read};
 use std::net::{Ipv4Addr, TcpListener};
 use std::thread;
 
-use flowproof::{Error, report};
+use flowproof::{Error, STACK_BYTES, report};
 use serde_json::json;
 use tiny_http::{Header, Method, Request, Response};
 
@@ -22,7 +22,6 @@ use guard::Guard;
 
 /// Far more than the labels of any model, or the longest run.
 const MAX_BODY_BYTES: u64 = 32 << 20;
-const STACK_BYTES: usize = 8 << 20;
 
 /// Why a request gets no answer: the HTTP status, and a message for the user.
 struct Refusal(u16, String);

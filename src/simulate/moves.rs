@@ -4,8 +4,8 @@
 
 use std::collections::HashMap;
 
-use flowproof_analysis::names::{distinct, nameless_merges};
 use flowproof_analysis::time::{Phase, TimedNet, subject};
+use flowproof_index::distinct;
 use flowproof_model::{Element, ElementId, Tempo, Workflow};
 use flowproof_net::{Arc, Id, IdVec, TransitionId};
 
@@ -31,7 +31,7 @@ pub(super) fn number<'a>(keys: impl Iterator<Item = &'a mut String>) {
 pub(super) fn untimed(workflow: &Workflow) -> Vec<Name> {
     let mut variants = IdVec::<ElementId, u32>::filled(workflow.elements.len(), 0);
     workflow.transitions.iter().filter_map(|it| it.element).for_each(|element| variants[element] += 1);
-    let merges = nameless_merges(workflow);
+    let merges = workflow.nameless_merges();
     let name = |t: TransitionId| {
         let ends = |arcs: &[Arc], name: fn(&Element) -> &str| {
             let elements = distinct(arcs.iter().map(|arc| workflow.places[arc.place].element));

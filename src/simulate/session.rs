@@ -1,7 +1,7 @@
 //! One run with its history.
 
 use fastrand::Rng;
-use flowproof_analysis::names::list;
+use flowproof_model::words::list;
 use flowproof_timed::Time;
 
 use super::clock::Clock;

@@ -2,7 +2,7 @@
 
 use flowproof_analysis::isolation::Unfolding;
 use flowproof_analysis::time::TimedNet;
-use flowproof_model::{Case, Details, Duration, Finding, Grounds, Resource, Timeline};
+use flowproof_model::{Details, Duration, Finding, Grounds, Instance, Resource, Timeline};
 use flowproof_net::{Id, Run, TransitionId};
 use flowproof_timed::{Ending, Time};
 
@@ -30,7 +30,7 @@ impl Trace {
         let met = (1..).zip(&check.deadlines).filter(|(_, span)| span.is_met());
         findings.chain(met.map(|(at, span)| {
             let mut trace = Self::of_timeline(process, &span.timeline);
-            let name = flowproof_analysis::deadlines::name(process.workflow(), span.from, span.to);
+            let name = process.workflow().mention_span(span.from, span.to);
             trace.about = Some(format!("The worst case {name}."));
             (format!("worst-case-{at}"), trace)
         }))
@@ -77,7 +77,7 @@ impl Trace {
         Self::new(process.name(), Semantics::Timed, schedule.iter().map(step).collect())
     }
 
-    fn of_cases(process: &Process, semantics: Semantics, steps: &[(Case, TransitionId)]) -> Self {
+    fn of_cases(process: &Process, semantics: Semantics, steps: &[(Instance, TransitionId)]) -> Self {
         let Unfolding { workflow, origins, .. } = two_cases(process, semantics);
         let (net, mut run) = (&workflow.net, Run::new());
         let mut marking = net.initial().clone();

@@ -157,7 +157,7 @@ fn compare(model: &Model) -> Option<Result<bool, String>> {
 
 #[test]
 fn the_net_allows_exactly_the_runs_of_the_interpreter() {
-    let cases = std::env::var("FLOWPROOF_CASES").map_or(300, |cases| cases.parse().unwrap());
+    let cases = flowproof_testing::seeds(300).end;
     let (mut verdicts, mut failures) = (Vec::new(), Vec::new());
     for seed in 0..cases {
         let model = Model::random(seed);

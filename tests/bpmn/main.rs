@@ -9,12 +9,12 @@ mod explanations;
 mod interpreter;
 mod leaks;
 mod random;
-mod sketch;
 
 use flowproof::{PolicySource, Process, Source};
 use flowproof_analysis::{Aspect, Check};
 use flowproof_budget::Budget;
 use flowproof_model::Preset;
+use flowproof_testing::sketch;
 
 fn labelled(sketch: &str, labels: &[(String, Preset)]) -> Process {
     let source = Source::new("model.bpmn", sketch::bpmn(sketch).into_bytes()).unwrap();

@@ -201,7 +201,7 @@ pub fn random_sketch(seed: u64) -> String {
 
 /// How many times the usual number of models to try.
 pub fn soak() -> u64 {
-    std::env::var("FLOWPROOF_SOAK").map_or(1, |factor| factor.parse().unwrap())
+    flowproof_testing::seeds(1).end
 }
 
 /// Whether a state is final, and its moves with the tasks that they complete.

@@ -154,8 +154,7 @@ impl Writer {
 }
 
 fn choreographies(count: u64) -> impl Iterator<Item = (u64, Activity)> {
-    let count = std::env::var("FLOWPROOF_CASES").map_or(count, |cases| cases.parse().unwrap());
-    (0..count).map(|seed| {
+    flowproof_testing::seeds(count).map(|seed| {
         (seed, Generator { random: Rng::with_seed(seed), count: 0 }.activity(3 + seed as usize % 2))
     })
 }

@@ -2,12 +2,6 @@
 
 #[path = "../common/mod.rs"]
 mod common;
-#[allow(dead_code)]
-#[path = "../../crates/analysis/tests/oracle/mod.rs"]
-mod oracle;
-#[allow(dead_code)]
-#[path = "../bpmn/sketch.rs"]
-mod sketch;
 
 mod bpel;
 mod data;
@@ -18,6 +12,7 @@ mod random_isolation;
 mod taint;
 
 use common::{Folder, Outcome};
+use flowproof_testing::{oracle, sketch};
 use serde_json::Value;
 
 /// Checks `model` under `policy`, with `flags`.

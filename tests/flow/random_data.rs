@@ -6,8 +6,9 @@ use fastrand::Rng;
 use flowproof::Library;
 use flowproof::model::Rule;
 use flowproof_formats::Source;
+use flowproof_testing::nets::{StateSpace, show};
+use flowproof_testing::seeds;
 
-use crate::oracle::random::{StateSpace, seeds, show};
 use crate::oracle::{Case, cases};
 use crate::taint::{Carriers, ITEMS, Step, compare};
 

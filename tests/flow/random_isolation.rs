@@ -2,11 +2,10 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use flowproof::model::{Case, Details, ElementId, Influence, Policy, Resource, Rule, Workflow};
+use flowproof::model::{Details, ElementId, Influence, Instance, Policy, Resource, Rule, Workflow};
 use flowproof::net::TransitionId;
 use flowproof::{Aspect, Budget};
-
-use crate::oracle::random::{StateSpace, show};
+use flowproof_testing::nets::{StateSpace, show};
 
 /// The marking of each case, and the free units of each resource.
 type State = ([usize; 2], [u32; 2]);
@@ -116,7 +115,7 @@ fn the_findings_are_the_active_triples_and_their_capacities_are_the_least() {
         let resources: Vec<_> = (0..1 + space.edges.len() % 2).filter_map(&mut resource).collect();
         let product = Product { workflow: &workflow, space: &space, resources: &resources };
         let Some(expected) = product.clashes().filter(|_| !resources.is_empty()) else { continue };
-        let policy = Policy { resources: resources.clone(), ..Policy::empty(workflow.tasks.len()) };
+        let policy = Policy { resources: resources.clone().into(), ..Policy::empty(workflow.tasks.len()) };
         let check = flowproof_analysis::check(&workflow, &policy, &[Aspect::Isolation], &Budget::unlimited());
         let context = format!("{resources:?}{}", show(&workflow.net));
         assert_eq!((check.isolated, &check.undecided[..]), (Some(expected.is_empty()), &[][..]), "{context}");
@@ -124,12 +123,15 @@ fn the_findings_are_the_active_triples_and_their_capacities_are_the_least() {
         for finding in check.findings.iter().filter(|finding| finding.rule == Rule::Isolation) {
             let Details::Isolation(it) = &finding.details else { panic!("{finding:?}") };
             let clash = (it.resource.clone(), it.kind, it.high, it.low);
-            let mut run = it.run.iter().map(|&(case, t)| (usize::from(case == Case::Low), t));
+            let mut run = it.run.iter().map(|&(case, t)| (usize::from(case == Instance::Low), t));
             assert!(
                 run.try_fold(product.start(), |state, step| product.fire(state, step)).is_some(),
                 "{context}"
             );
-            assert_eq!(it.run.last().map(|&(case, t)| (case, product.task(t))), Some((Case::Low, it.low)));
+            assert_eq!(
+                it.run.last().map(|&(case, t)| (case, product.task(t))),
+                Some((Instance::Low, it.low))
+            );
             for (capacity, stays) in
                 it.capacity.into_iter().flat_map(|least| [(least - 1, true), (least, false)])
             {

@@ -6,8 +6,7 @@ use fastrand::Rng;
 use flowproof::model::*;
 use flowproof::net::Id;
 use flowproof::{Aspect, Budget};
-
-use crate::oracle::random::StateSpace;
+use flowproof_testing::nets::StateSpace;
 
 pub const ITEMS: usize = 5;
 const PARTIES: usize = 3;

@@ -126,3 +126,19 @@ fn the_breaches_of_a_duty_are_totalled_and_a_placeholder_is_nobody() {
     assert!(text.contains("In all, the rule duty is broken in 2 of 4 cases."), "{text}");
     assert!(text.contains("is undecided in 1 case") && !text.contains("INVALID"), "{text}");
 }
+
+#[test]
+fn what_the_workflow_merely_allows_is_sought_within_the_memory_limit() {
+    let mut table = Table::new();
+    ["Submit", "Examine", "Answer"]
+        .iter()
+        .zip(0..)
+        .for_each(|(step, at)| table.step(0, step, "Clerk", at.into()));
+    ["Submit", "Answer"].iter().zip(5..).for_each(|(step, at)| table.step(1, step, "Clerk", at.into()));
+    let folder = Folder::with(&[("log.csv", &table.0)]);
+    let is_cut_short = |limit: &str| {
+        let line = format!("audit log.csv --high Examine --low Answer --max-memory {limit}");
+        folder.run(&line).words().contains("may allow further violations")
+    };
+    assert!(!is_cut_short("1G") && is_cut_short("1"));
+}

@@ -2,9 +2,6 @@
 
 #[path = "../common/mod.rs"]
 mod common;
-#[allow(dead_code)]
-#[path = "../bpmn/sketch.rs"]
-mod sketch;
 
 mod commands;
 mod contention;
@@ -18,6 +15,7 @@ use std::fmt::Write as _;
 
 use flowproof::audit::{Observations, Terms};
 use flowproof::{Budget, Error, Log, LogOptions, PolicySource};
+use flowproof_testing::sketch;
 
 fn read_with(bytes: impl AsRef<[u8]>, options: &LogOptions) -> Result<Log, Error> {
     Log::read("log", bytes.as_ref(), options, &Budget::unlimited())

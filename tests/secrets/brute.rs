@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use flowproof::model::{Case, Channel, Conclusion, ElementId, ElementKind, Policy, Role, Secret, Workflow};
+use flowproof::model::{
+    Channel, Conclusion, ElementId, ElementKind, Instance, Policy, Role, Secret, Workflow,
+};
 use flowproof::net::{Marking, PlaceId, TransitionId};
 use flowproof_analysis::isolation::Unfolding;
-
-use crate::nets::random::StateSpace;
+use flowproof_testing::nets::StateSpace;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Seen {
@@ -49,7 +50,7 @@ impl World {
         workflow: &Workflow,
         secret: &Secret,
         unfolding: &Unfolding,
-        observed: Case,
+        observed: Instance,
     ) -> Option<Self> {
         let in_case = |case| {
             unfolding
@@ -57,7 +58,7 @@ impl World {
                 .iter()
                 .map(move |it| (it.case == case && !it.only_returns).then_some(it.transition))
         };
-        let origins = in_case(observed).zip(in_case(Case::High)).collect();
+        let origins = in_case(observed).zip(in_case(Instance::High)).collect();
         Self::new(workflow, &unfolding.workflow, (secret, false), origins, unfolding.resources.clone())
     }
 
@@ -229,13 +230,13 @@ pub fn conclusions(
                 workflow,
                 secret,
                 &Unfolding::one_case(workflow, &policy.resources),
-                Case::High,
+                Instance::High,
             )?;
             let two = World::contended(
                 workflow,
                 secret,
                 &Unfolding::two_cases(workflow, &policy.resources),
-                Case::Low,
+                Instance::Low,
             )?;
             &one.reveals(Some(&plain)) | &two.reveals(None)
         }

@@ -2,11 +2,6 @@
 
 #[path = "../common/mod.rs"]
 mod common;
-#[allow(dead_code)]
-#[path = "../../crates/analysis/tests/oracle/mod.rs"]
-mod nets;
-#[path = "../bpmn/sketch.rs"]
-mod sketch;
 
 mod advice;
 mod brute;
@@ -21,6 +16,7 @@ use std::collections::BTreeSet;
 
 use flowproof::model::{Channel, Conclusion, Details, Finding, Inference};
 use flowproof::{Check, PolicySource, Process, Source};
+use flowproof_testing::{oracle as nets, sketch};
 
 fn process(sketch: &str, policy: &str) -> Process {
     let source = Source::new("model.bpmn", sketch::bpmn(sketch).into_bytes()).unwrap();

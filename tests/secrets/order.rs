@@ -3,9 +3,10 @@
 use fastrand::Rng;
 use flowproof::model::*;
 use flowproof::{Aspect, Budget, Check};
+use flowproof_testing::nets::show;
+use flowproof_testing::seeds;
 
 use crate::drawing::Drawing;
-use crate::nets::random::{seeds, show};
 use crate::{brute, conclusions, inferences, nets, process};
 
 pub fn tasks(workflow: &Workflow) -> Vec<ElementId> {
@@ -30,12 +31,12 @@ pub fn check(workflow: &Workflow, policy: &Policy) -> Check {
 }
 
 pub fn with_secret(workflow: &Workflow, secret: Secret) -> Policy {
-    Policy { secrets: vec![secret], ..Policy::empty(workflow.tasks.len()) }
+    Policy { secrets: vec![secret].into(), ..Policy::empty(workflow.tasks.len()) }
 }
 
 /// Compares with brute force, and counts the case in `tally` by its number of conclusions.
 fn compare(workflow: &Workflow, policy: &Policy, channel: Channel, tally: &mut [usize; 3], context: &str) {
-    let secret = &policy.secrets[0];
+    let secret = policy.secrets.first().unwrap();
     let Some(expected) = brute::conclusions(workflow, policy, secret, channel) else { return };
     let check = check(workflow, policy);
     let context = format!("{context}\n{secret:?}\n{:?}\n{check:?}", policy.resources);
@@ -115,7 +116,8 @@ fn contention_is_as_defined() {
         let release = if rng.bool() { acquire.clone() } else { some(&mut rng) };
         let capacity = rng.u32(1..3);
         policy.resources =
-            vec![Resource { name: "R".into(), acquire, release, capacity, isolate: false, position: None }];
+            vec![Resource { name: "R".into(), acquire, release, capacity, isolate: false, position: None }]
+                .into();
         compare(workflow, &policy, Channel::Contention, &mut tally, &sketch);
     }
     assert!(tally[0] > 100 && tally[1] + tally[2] > 40, "{tally:?}");

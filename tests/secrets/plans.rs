@@ -5,9 +5,10 @@ use flowproof::model::*;
 use flowproof::secrets::Ground;
 use flowproof::{AssessOptions, Budget};
 use flowproof_analysis::assess;
+use flowproof_testing::nets::show;
+use flowproof_testing::seeds;
 
 use crate::drawing::Drawing;
-use crate::nets::random::{seeds, show};
 use crate::order::{random_secret, tasks};
 use crate::{brute, nets, process};
 

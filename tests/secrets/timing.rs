@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use fastrand::Rng;
 use flowproof::model::*;
 use flowproof_analysis::time::{Moment, Phase, TimedNet};
+use flowproof_testing::seeds;
 
 use crate::brute::{Seen, World, occurs};
 use crate::drawing::Drawing;
-use crate::nets::random::seeds;
 use crate::order::{check, random_secret, with_secret};
 use crate::{conclusions, inferences, process};
 
@@ -17,7 +17,7 @@ type Trace = (Vec<(Seen, i64)>, bool);
 
 /// All durations are even, so that whole seconds also fall between any two bounds.
 fn traces(workflow: &Workflow, policy: &Policy, started: bool) -> Option<BTreeSet<Trace>> {
-    let (net, secret) = (TimedNet::new(workflow, policy), &policy.secrets[0]);
+    let (net, secret) = (TimedNet::new(workflow, policy), policy.secrets.first().unwrap());
     let (mut traces, mut known) = (BTreeSet::new(), BTreeSet::new());
     let mut pending = vec![(Moment::initial(&net), Vec::new(), false)];
     while let Some((moment, mut seen, flag)) = pending.pop() {

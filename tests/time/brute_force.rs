@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use flowproof::Process;
 use flowproof::model::Duration;
 use flowproof::net::{Id, PlaceId};
-use flowproof::time::{Class, Phase, Step, StepId, TimedNet};
 use flowproof_analysis::occurrences::Occurrences;
+use flowproof_analysis::time::{Class, Phase, Step, StepId, TimedNet};
 
 use crate::drawing::Drawing;
 
@@ -52,7 +52,7 @@ fn fire(net: &TimedNet, state: &State, at: usize) -> State {
 }
 
 fn explore(process: &Process) -> Option<Space> {
-    let (workflow, deadline) = (process.workflow(), &process.policy().timing.deadlines[0]);
+    let (workflow, deadline) = (process.workflow(), process.policy().timing.deadlines.first().unwrap());
     let (net, occurrences) = (TimedNet::new(workflow, process.policy()), Occurrences::new(workflow));
     let [from, to] = [&deadline.from, &deadline.to].map(|steps| net.completing(&occurrences, steps));
     let whole = |time: Duration| time.millis() / Duration::HOUR.millis();

@@ -2,8 +2,6 @@
 
 #[path = "../common/mod.rs"]
 mod common;
-#[path = "../bpmn/sketch.rs"]
-mod sketch;
 
 mod automata;
 mod blocks;
@@ -15,6 +13,7 @@ mod simulate;
 
 use flowproof::model::{Duration, Span};
 use flowproof::{Aspect, Budget, Check, Limits, PolicySource, Process, Source};
+use flowproof_testing::{seeds, sketch};
 
 fn read(name: &str, model: &str, policy: &str) -> Process {
     let source = Source::new(name, model.into()).unwrap();
@@ -45,9 +44,4 @@ fn hours(span: &Span) -> (Option<i64>, Option<i64>) {
         time.millis() / Duration::HOUR.millis()
     };
     (span.best.map(hours), span.worst.map(hours))
-}
-
-/// So many cases, or more with `FLOWPROOF_SOAK=FACTOR`.
-fn seeds(count: u64) -> std::ops::Range<u64> {
-    0..count * std::env::var("FLOWPROOF_SOAK").map_or(1, |factor| factor.parse().unwrap())
 }

@@ -16,14 +16,13 @@ export function large(digits) {
 export function duration(seconds) {
   if (seconds === null) return "unbounded";
   let rest = Math.round(Math.abs(seconds) * 1000);
-  const parts = Object.entries({ d: 86400000, h: 3600000, m: 60000, s: 1000, ms: 1 }).flatMap(
-    ([unit, size]) => {
-      const whole = Math.floor(rest / size);
-      rest %= size;
-      return whole > 0 ? [whole + unit] : [];
-    },
-  );
-  return (seconds < 0 ? "-" : "") + (parts.join(" ") || "0s");
+  const parts = Object.entries({ d: 86400000, h: 3600000, m: 60000 }).flatMap(([unit, size]) => {
+    const whole = Math.floor(rest / size);
+    rest %= size;
+    return whole > 0 ? [whole + unit] : [];
+  });
+  if (rest > 0 || parts.length === 0) parts.push(`${rest / 1000}s`);
+  return (seconds < 0 ? "-" : "") + parts.join(" ");
 }
 
 /** @param {string} text */

@@ -3,8 +3,7 @@
 use std::fmt::Write as _;
 
 use fastrand::Rng;
-
-use crate::bpmn::sketch;
+use flowproof_testing::sketch;
 
 const PARTIES: usize = 4;
 /// Forks, choices and loops have at most so many tasks, as in a diagram that people draw.

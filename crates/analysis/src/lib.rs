@@ -8,7 +8,6 @@ mod implications;
 mod interference;
 pub mod isolation;
 mod labelling;
-pub mod names;
 pub mod occurrences;
 pub mod secrets;
 pub mod sequence;

@@ -1,8 +1,6 @@
 //! The analyses against their definitions, on random bounded nets with weights, self-loops, inhibitor and reset
 //! arcs, resources and declassifiers.
 
-mod oracle;
-
 use std::collections::HashSet;
 
 use flowproof_analysis::assessment::Target;
@@ -13,8 +11,8 @@ use flowproof_model::{
     Cost, Details, Influence, Label, Lattice, Level, Policy, Role, Rule, TaskId, Triple, Verdict, Workflow,
 };
 use flowproof_net::{Id, Marking, TransitionId};
-use oracle::random::{StateSpace, show};
-use oracle::{Case, cases, declassifies, in_step, policy, valid_assessments};
+use flowproof_testing::nets::{StateSpace, show};
+use flowproof_testing::oracle::{Case, cases, declassifies, in_step, policy, valid_assessments};
 
 fn is_active(workflow: &Workflow, space: &StateSpace, policy: &Policy, triple: &Triple) -> bool {
     let (net, Triple { place, kind, high, low, inhibitor }) = (&workflow.net, *triple);

@@ -10,6 +10,10 @@ use std::sync::{Arc, LazyLock};
 use std::thread;
 use std::time::{Duration, Instant};
 
+/// The stack of every thread that does flowproof's work. Readers and decision diagrams recurse, and their limits
+/// are set for this much, which is what a main thread usually has.
+pub const STACK_BYTES: usize = 8 << 20;
+
 /// What the work on one model may use. `None` sets no limit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Limits {
@@ -26,6 +30,8 @@ pub enum Exhausted {
     Time(Duration),
     /// More than this many bytes were needed.
     Memory(usize),
+    /// More than this many states were needed, where [`Budget::at_most`] has set a limit.
+    States(u64),
 }
 
 impl fmt::Display for Exhausted {
@@ -36,6 +42,7 @@ impl fmt::Display for Exhausted {
                 write!(f, "the memory limit of {} MiB was reached", bytes >> 20)
             }
             Self::Memory(bytes) => write!(f, "the memory limit of {bytes} bytes was reached"),
+            Self::States(count) => write!(f, "the limit of {count} states was reached"),
         }
     }
 }
@@ -62,6 +69,8 @@ pub struct Budget {
     ends: Option<Duration>,
     progress: Progress,
     threads: Option<NonZeroUsize>,
+    /// The most states, and those that have been counted against them.
+    states: Option<(u64, Progress)>,
 }
 
 impl Budget {
@@ -73,6 +82,7 @@ impl Budget {
             ends: limits.time,
             progress: Progress::default(),
             threads: None,
+            states: None,
         }
     }
 
@@ -92,6 +102,20 @@ impl Budget {
     pub fn share(&self, time: Duration) -> Self {
         let ends = self.ends.map(|ends| ends.min(self.started.elapsed().saturating_add(time)));
         Self { ends, ..self.clone() }
+    }
+
+    /// A budget for a part of the work that may be left undone, which also ends after `states` or above `bytes`.
+    /// Unlike the clock, that is the same point on every machine.
+    #[must_use]
+    pub fn at_most(&self, states: u64, bytes: usize) -> Self {
+        let memory = Some(self.limits.memory.map_or(bytes, |limit| limit.min(bytes)));
+        Self {
+            limits: Limits { memory, ..self.limits },
+            // What other threads visit ahead of time would count too.
+            threads: Some(NonZeroUsize::MIN),
+            states: Some((states, Progress::default())),
+            ..self.clone()
+        }
     }
 
     /// Lets one search use this many threads, and not one for each core. That changes no result.
@@ -118,6 +142,13 @@ impl Budget {
     /// This reads the clock, so hot loops call it every few hundred states.
     pub fn poll(&self, new_states: u64, bytes: usize) -> Result<(), Exhausted> {
         self.progress.0.fetch_add(new_states, Ordering::Relaxed);
+        if let Some((limit, counted)) = &self.states {
+            // Work without states polls about as often as a search that visits this many.
+            let work = if new_states == 0 { 64 } else { new_states };
+            if counted.0.fetch_add(work, Ordering::Relaxed) + work > *limit {
+                return Err(Exhausted::States(*limit));
+            }
+        }
         match self.limits {
             Limits { memory: Some(limit), .. } if bytes > limit => Err(Exhausted::Memory(limit)),
             Limits { time: Some(limit), .. } if self.time_left() == Some(Duration::ZERO) => {
@@ -148,6 +179,15 @@ mod tests {
         assert_eq!(whole.share(Duration::ZERO).poll(0, 0), Err(Exhausted::Time(hour)));
         assert!(whole.share(2 * hour).time_left() <= Some(hour));
         assert_eq!(whole.poll(0, 0), Ok(()));
+    }
+
+    #[test]
+    fn a_part_ends_after_its_states_and_keeps_lower_limits() {
+        let whole = Budget::start(Limits { time: None, memory: Some(100) });
+        let part = whole.at_most(10, 1000);
+        assert_eq!(part.poll(5, 101), Err(Exhausted::Memory(100)));
+        assert_eq!([part.poll(5, 0), part.poll(1, 0)], [Ok(()), Err(Exhausted::States(10))]);
+        assert_eq!(whole.poll(1, 0), Ok(()));
     }
 
     #[test]

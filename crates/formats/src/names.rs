@@ -1,13 +1,6 @@
-//! The user's names in messages.
+//! Advice on the user's names.
 
-/// Longer names are cut short in messages, and not compared letter by letter.
-const LONGEST: usize = 120;
-
-/// `name` in quotes, on one line.
-pub(crate) fn quoted(name: &str) -> String {
-    let shown: String = name.chars().take(LONGEST).map(|c| if c.is_control() { ' ' } else { c }).collect();
-    format!("\"{shown}{}\"", if name.chars().nth(LONGEST).is_some() { "..." } else { "" })
-}
+use flowproof_model::words::{LONGEST_NAME, join, quoted};
 
 /// The first few of `names` in quotes, and how many more there are.
 pub(crate) fn list<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> String {
@@ -16,15 +9,13 @@ pub(crate) fn list<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> String 
 
 /// The first few of `items`, and how many more there are.
 pub(crate) fn enumerate(items: impl ExactSizeIterator<Item = String>) -> String {
-    const SHOWN: usize = 10;
-    let hidden = items.len().saturating_sub(SHOWN);
-    let list = items.take(SHOWN).collect::<Vec<_>>().join(", ");
-    if hidden == 0 { list } else { format!("{list} and {hidden} more") }
+    join(items, ", ", 10)
 }
 
 /// Advice that names those of `known` which are most like `name`. `None` if nothing is known.
 pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
-    let comparable = |name: &str| name.chars().take(LONGEST).flat_map(char::to_lowercase).collect::<String>();
+    let comparable =
+        |name: &str| name.chars().take(LONGEST_NAME).flat_map(char::to_lowercase).collect::<String>();
     let name = comparable(name);
     let likeness = |other: &str| {
         let other = comparable(other);

@@ -117,6 +117,15 @@ impl<I, T> IntoIterator for IdVec<I, T> {
     }
 }
 
+impl<'a, I, T> IntoIterator for &'a IdVec<I, T> {
+    type Item = &'a T;
+    type IntoIter = std::slice::Iter<'a, T>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.items.iter()
+    }
+}
+
 impl<I, T> Deref for IdVec<I, T> {
     type Target = [T];
 

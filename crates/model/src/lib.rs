@@ -7,11 +7,22 @@ pub mod log;
 pub mod name;
 mod policy;
 mod time;
+pub mod words;
 mod workflow;
 
 pub use diagnostic::{Diagnostic, Position};
-pub use finding::*;
+pub use finding::{
+    Breach, Conclusion, Details, Entry, Exposure, Finding, Gap, Grounds, Inference, Influence, Instance,
+    Leak, Link, Remedy, Rule, Sighting, Span, Timeline, Triple, Verdict, Witness,
+};
 pub use lattice::{Lattice, LatticeError, Level};
-pub use policy::*;
-pub use time::*;
-pub use workflow::*;
+pub use policy::{
+    Acceptance, Channel, Cost, DataPolicy, Deadline, DeadlineId, Duty, DutyKind, Label, Observer, Policy,
+    Repeats, Resource, ResourceId, Secret, SecretId, Timing,
+};
+pub use time::{Cycle, Duration, DurationError, Interval};
+pub use workflow::{
+    Access, AccessMode, DataItem, Diagram, Element, ElementId, ElementKind, Ending, Flow, Frequency, Hint,
+    ItemId, Namesakes, Observed, Party, PartyId, Place, Preset, Role, Schedule, Task, TaskId, Tempo, Timer,
+    Transfer, Transition, Workflow,
+};

@@ -1,13 +1,12 @@
 //! Every engine and every reduction against the whole state space.
 
-mod random;
-
 use fastrand::Rng;
 use flowproof_budget::Budget;
 use flowproof_net::symbolic::{Set, Space};
 use flowproof_net::termination::{self, Evidence, Limit, Reductions, Requirements, Symptom};
 use flowproof_net::{Allowance, Concurrency, Id, Net, Pattern, Walk, bounded_places, reach, refute, slice};
-use random::{StateSpace, seeds, show};
+use flowproof_testing::nets::{self as random, StateSpace, show};
+use flowproof_testing::seeds;
 
 const MOST_MARKINGS: usize = 600;
 

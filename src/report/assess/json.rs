@@ -1,6 +1,5 @@
 //! The answer of `assess`, for programs.
 
-use flowproof_analysis::names::step_link;
 use flowproof_model::{Label, Level, TaskId};
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
@@ -106,7 +105,7 @@ pub fn assess_json<'a>(process: &'a Process, assessment: &'a Assessment, listed:
     let triples = assessment.triples.as_ref().map(|triples| {
         let triples = super::listed_triples(workflow, triples);
         let json = triples.iter().map(|(triple, activity)| TripleJson {
-            link: interference::link(workflow, &step_link(workflow, triple)),
+            link: interference::link(workflow, &triple.link(workflow)),
             active: (*activity != Activity::Open).then_some(*activity == Activity::Active),
         });
         json.collect()

@@ -1,11 +1,11 @@
 //! Why a task stays in house, as JSON and as text.
 
-use flowproof_analysis::names::{list, mention, mention_task};
+use flowproof_analysis::secrets::{Ground, Kept, wording};
 use flowproof_model::Workflow;
+use flowproof_model::words::list;
 use serde::Serialize;
 
 use crate::report::json::task_id;
-use crate::secrets::{Ground, Kept, wording};
 
 #[derive(Serialize)]
 pub struct KeptJson<'a> {
@@ -42,8 +42,8 @@ pub(super) fn json<'a>(workflow: &'a Workflow, kept: &Kept) -> KeptJson<'a> {
 }
 
 pub(super) fn sentence(workflow: &Workflow, kept: &Kept) -> String {
-    let item = |item| mention(workflow, workflow.diagram.items[item].element);
-    let others = list(kept.with.iter().map(|&task| mention_task(workflow, task)));
+    let item = |item| workflow.mention(workflow.diagram.items[item].element);
+    let others = list(kept.with.iter().map(|&task| workflow.mention_task(task)));
     let together = if others.is_empty() { others } else { format!("together with {others}, ") };
     let why = match kept.ground {
         Ground::Infers { secret, .. } if secret == workflow.tasks[kept.task].element => {
@@ -61,5 +61,5 @@ pub(super) fn sentence(workflow: &Workflow, kept: &Kept) -> String {
         Ground::Tied => "its level or a binding of duty ties it to what stays".into(),
         Ground::Cheaper => "it costs less in house".into(),
     };
-    format!("{}: {why}.", mention_task(workflow, kept.task))
+    format!("{}: {why}.", workflow.mention_task(kept.task))
 }

@@ -6,7 +6,6 @@ mod text;
 
 use std::collections::HashMap;
 
-use flowproof_analysis::names::step_link;
 use flowproof_analysis::triples::Activity;
 use flowproof_model::{Link, Triple, Workflow};
 
@@ -17,7 +16,7 @@ pub use text::assess_text;
 fn listed_triples(workflow: &Workflow, all: &[(Triple, Activity)]) -> Vec<(Triple, Activity)> {
     let (mut kept, mut positions) = (Vec::new(), HashMap::new());
     for &(triple, activity) in all {
-        let Link { kind, place, high, low } = step_link(workflow, &triple);
+        let Link { kind, place, high, low } = triple.link(workflow);
         let ids = [place, high, low].map(|it| (&workflow.elements[it].id, &workflow.elements[it].file));
         let at = *positions.entry((kind, ids)).or_insert(kept.len());
         match (kept.get(at), activity) {

@@ -1,13 +1,13 @@
 //! The answer of `assess`, for people.
 
-use flowproof_analysis::names::{mention_task, step_link};
+use flowproof_model::words::count;
 use flowproof_model::{Influence, Label, Lattice, Policy, TaskId, Triple, Workflow};
 
 use super::kept;
 use crate::assessment::{Diagram, Plan, Range, Reason, Repair, Standing};
 use crate::report::finding::interference::link_text;
 use crate::report::finding::text::write_finding;
-use crate::report::text::{Page, count, printable};
+use crate::report::text::{Page, printable};
 use crate::{Activity, Assessment, Process};
 
 /// The assessment of `process` as text, with the first `listed` valid assessments.
@@ -61,7 +61,7 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     fn tasks(&mut self, depth: usize, title: &str, tasks: impl IntoIterator<Item = TaskId>) {
-        let mut names = tasks.into_iter().map(|task| mention_task(self.workflow, task)).peekable();
+        let mut names = tasks.into_iter().map(|task| self.workflow.mention_task(task)).peekable();
         if names.peek().is_some() {
             self.page.list(depth, title, ",", names);
         }
@@ -101,14 +101,14 @@ impl Writer<'_> {
     }
 
     fn why(&self, task: TaskId, range: &Range) -> String {
-        let name = mention_task(self.workflow, task);
+        let name = self.workflow.mention_task(task);
         if self.policy.labels[task].is_some() {
             return format!("{name} is labelled {}.", self.lattice.name(range.least));
         }
         let clause = |reason: &Reason, bound: &str, level, relation: &str| {
             let bound = if self.lattice.levels().len() > 2 { bound } else { "" };
             let links: Vec<String> = reason.links.iter().map(|link| link_text(self.workflow, link)).collect();
-            let origin = mention_task(self.workflow, reason.origin);
+            let origin = self.workflow.mention_task(reason.origin);
             format!("{bound}{}, since it {relation} {origin}: {}", self.lattice.name(level), links.join("; "))
         };
         let raised = range.raised_by.iter().map(|reason| clause(reason, "at least ", range.least, "reveals"));
@@ -164,7 +164,7 @@ impl Writer<'_> {
                 Activity::Inactive => "inactive",
                 Activity::Open => "undecided",
             };
-            let link = link_text(self.workflow, &step_link(self.workflow, triple));
+            let link = link_text(self.workflow, &triple.link(self.workflow));
             self.page.line(2, &format!("{state:9} {:8} {link}", triple.kind.name()));
         }
     }

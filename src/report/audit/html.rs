@@ -1,11 +1,12 @@
 //! An audit as a page with plots.
 
+use flowproof_model::words::count;
 use flowproof_model::{Channel, Interval};
 
 use super::{case_names, deadlines, headline, overview, punctuality, severity, strength, witness};
 use crate::audit::{Audit, Bar, Details, Finding, Measure, Tally};
 use crate::report::html::{Html, Markup, Series, bars, columns};
-use crate::report::text::{MAX_STEPS, count, ends};
+use crate::report::text::{MAX_STEPS, ends};
 
 const MAX_ACTIVITIES: usize = 40;
 
@@ -45,28 +46,32 @@ pub fn audit_html(audit: &Audit<'_>) -> String {
 }
 
 fn finding(page: &mut Html, audit: &Audit<'_>, finding: &Finding) {
-    page.card(severity(finding), &format!("{}: {}", severity(finding), finding.details.rule()), |page| {
-        page.text("p", &finding.message);
-        match finding.details {
-            Details::Secret { measure: Some(measure), .. } | Details::Isolation { measure, .. } => {
-                page.markup(&plot(&audit.observed.channels[measure]));
+    page.card(
+        severity(finding),
+        &format!("{}: {}", severity(finding), finding.details.rule().id()),
+        |page| {
+            page.text("p", &finding.message);
+            match finding.details {
+                Details::Secret { measure: Some(measure), .. } | Details::Isolation { measure, .. } => {
+                    page.markup(&plot(&audit.observed.channels[measure]));
+                }
+                Details::Data(_, ref breach) if !breach.data.is_empty() => {
+                    let path: Vec<_> =
+                        breach.path.iter().map(|&it| audit.process.workflow().elements[it].label()).collect();
+                    page.text("p", &format!("Path: {}", path.join(" → ")));
+                }
+                _ => {}
             }
-            Details::Data(_, ref breach) if !breach.data.is_empty() => {
-                let path: Vec<_> =
-                    breach.path.iter().map(|&it| audit.process.workflow().elements[it].label()).collect();
-                page.text("p", &format!("Path: {}", path.join(" → ")));
+            let names: Vec<_> = case_names(audit, finding).collect();
+            let steps = witness(audit, finding);
+            if let Some((first, last)) = names.first().zip(steps.last()) {
+                let run = steps.iter().map(|step| audit.log.events().activities[step.activity].text.clone());
+                let run = ends(run.collect(), MAX_STEPS).join(" → ");
+                page.text("p", &format!("Run of {first}, up to line {}: {run}", last.line));
             }
-            _ => {}
-        }
-        let names: Vec<_> = case_names(audit, finding).collect();
-        let steps = witness(audit, finding);
-        if let Some((first, last)) = names.first().zip(steps.last()) {
-            let run = steps.iter().map(|step| audit.log.events().activities[step.activity].text.clone());
-            let run = ends(run.collect(), MAX_STEPS).join(" → ");
-            page.text("p", &format!("Run of {first}, up to line {}: {run}", last.line));
-        }
-        page.folded(&count(names.len(), "case"), &names.join(", "));
-    });
+            page.folded(&count(names.len(), "case"), &names.join(", "));
+        },
+    );
 }
 
 fn channels(page: &mut Html, audit: &Audit<'_>) {

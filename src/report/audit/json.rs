@@ -162,7 +162,7 @@ fn finding<'a>(audit: &'a Audit<'_>, finding: &'a Finding) -> AuditFinding<'a> {
     };
     let steps = witness(audit, finding);
     AuditFinding::Observed(ObservedJson {
-        rule: finding.details.rule(),
+        rule: finding.details.rule().id(),
         severity: severity(finding),
         observed: true,
         message: &finding.message,

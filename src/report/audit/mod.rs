@@ -5,9 +5,9 @@ mod json;
 mod text;
 
 use flowproof_model::log::{Instant, Step};
+use flowproof_model::words::count;
 use flowproof_model::{Deadline, Duration, ElementId, Verdict};
 
-use super::text::count;
 use crate::audit::{Audit, Finding, Measure, Punctuality};
 pub use html::audit_html;
 pub use json::{AuditFinding, AuditJson, audit_json};

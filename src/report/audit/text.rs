@@ -1,13 +1,15 @@
 //! An audit for people.
 
-use flowproof_analysis::names::distinct;
+use flowproof_index::distinct;
+use flowproof_model::Rule;
+use flowproof_model::words::count;
 
 use super::{
     case_names, deadlines, headline, is_unjudged, overview, punctuality, severity, strength, witness,
 };
 use crate::audit::{Audit, Details, Finding};
 use crate::report::finding::data;
-use crate::report::text::{MAX_STEPS, Page, count, ends, printable};
+use crate::report::text::{MAX_STEPS, Page, ends, printable};
 
 /// JSON and HTML have all findings and name all cases.
 const MAX_PER_RULE: usize = 10;
@@ -25,18 +27,15 @@ pub fn audit_text(audit: &Audit<'_>) -> String {
     if observed.is_survey {
         activities(&mut page, audit);
     }
-    let mut rules: Vec<_> = Vec::new();
-    for rule in observed.findings.iter().map(|finding| finding.details.rule()) {
-        rules.extend(Some(rule).filter(|rule| !rules.contains(rule)));
-    }
-    for rule in rules {
+    for rule in distinct(observed.findings.iter().map(|finding| finding.details.rule())) {
+        let id = rule.id();
         let mut alike = observed.findings.iter().filter(|finding| finding.details.rule() == rule);
         alike.by_ref().take(MAX_PER_RULE).for_each(|it| finding(&mut page, audit, it));
         if let more @ 1.. = alike.count() {
             page.gap();
             page.line(
                 1,
-                &format!("... and {more} more of the rule {rule}, which --format json or html lists."),
+                &format!("... and {more} more of the rule {id}, which --format json or html lists."),
             );
         }
         total(&mut page, audit, rule);
@@ -59,7 +58,7 @@ pub fn audit_text(audit: &Audit<'_>) -> String {
 }
 
 /// A rule on data or duties has a finding for each party that breaks it, and their cases may overlap.
-fn total(page: &mut Page, audit: &Audit<'_>, rule: &str) {
+fn total(page: &mut Page, audit: &Audit<'_>, rule: Rule) {
     let is_breach = |it: &&Finding| it.details.rule() == rule && matches!(it.details, Details::Data(..));
     let breaches = Vec::from_iter(audit.observed.findings.iter().filter(is_breach));
     if breaches.len() > 1 {
@@ -67,7 +66,12 @@ fn total(page: &mut Page, audit: &Audit<'_>, rule: &str) {
         page.gap();
         page.line(
             1,
-            &format!("In all, the rule {rule} is broken in {} of {}.", cases.len(), count(all.len(), "case")),
+            &format!(
+                "In all, the rule {} is broken in {} of {}.",
+                rule.id(),
+                cases.len(),
+                count(all.len(), "case")
+            ),
         );
     }
 }
@@ -91,7 +95,7 @@ fn activities(page: &mut Page, audit: &Audit<'_>) {
 fn finding(page: &mut Page, audit: &Audit<'_>, finding: &Finding) {
     let (log, steps) = (audit.log.events(), witness(audit, finding));
     page.gap();
-    page.line(1, &format!("{}[{}]: {}", severity(finding), finding.details.rule(), finding.message));
+    page.line(1, &format!("{}[{}]: {}", severity(finding), finding.details.rule().id(), finding.message));
     if let Some(step) = steps.last() {
         page.line(2, &format!("At: {}:{}", audit.log.name(), step.line));
     }

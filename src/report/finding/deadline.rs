@@ -1,10 +1,11 @@
 //! A deadline with its worst run, as JSON and as text.
 
+use flowproof_model::words::count;
 use flowproof_model::{Duration, ElementId, ElementKind, Entry, Span, Workflow};
 use serde::Serialize;
 
 use crate::report::json::seconds;
-use crate::report::text::{MAX_STEPS, Page, count, ends};
+use crate::report::text::{MAX_STEPS, Page, ends};
 
 #[derive(Serialize)]
 pub struct SpanJson<'a> {
@@ -84,7 +85,7 @@ fn write_critical(page: &mut Page, workflow: &Workflow, span: &Span, title: &str
 }
 
 pub fn write_met(page: &mut Page, workflow: &Workflow, span: &Span) {
-    let name = flowproof_analysis::deadlines::name(workflow, span.from, span.to);
+    let name = workflow.mention_span(span.from, span.to);
     page.line(1, &format!("The deadline of {} {name} is met: {}.", span.limit, cases(span)));
     write_critical(page, workflow, span, "The worst case waits for:");
 }

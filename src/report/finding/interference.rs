@@ -1,6 +1,7 @@
 //! What an `interference` finding adds, as JSON and as text.
 
-use flowproof_analysis::names::{distinct, list, mention, mention_task};
+use flowproof_index::distinct;
+use flowproof_model::words::list;
 use flowproof_model::{Influence, Leak, Link, TaskId, Workflow};
 use serde::Serialize;
 
@@ -55,7 +56,7 @@ pub fn link_text(workflow: &Workflow, link: &Link) -> String {
         Influence::Causal => "waits for",
         Influence::Conflict => "competes with",
     };
-    let [low, high, place] = [link.low, link.high, link.place].map(|element| mention(workflow, element));
+    let [low, high, place] = [link.low, link.high, link.place].map(|element| workflow.mention(element));
     format!("{low} {verb} {high} at {place}")
 }
 
@@ -65,7 +66,7 @@ pub fn write(page: &mut Page, workflow: &Workflow, leak: &Leak) {
         let links = leak.chain.iter().map(|link| link_text(workflow, link));
         ends(links.collect(), MAX_LINKS).iter().for_each(|link| page.line(3, link));
     }
-    let others = |tasks: Vec<_>| list(tasks.into_iter().map(|task| mention_task(workflow, task)));
+    let others = |tasks: Vec<_>| list(tasks.into_iter().map(|task| workflow.mention_task(task)));
     let highs = distinct(leak.also.iter().map(|pair| pair.0).filter(|&task| task != leak.high));
     let lows = distinct(leak.also.iter().map(|pair| pair.1).filter(|&task| task != leak.low));
     if !highs.is_empty() {

@@ -1,6 +1,6 @@
 //! What a finding about a resource adds, as JSON and as text.
 
-use flowproof_model::{Case, Element, Exposure, Influence, Workflow};
+use flowproof_model::{Element, Exposure, Influence, Instance, Workflow};
 use serde::Serialize;
 
 use crate::report::text::{MAX_STEPS, Page, ends};
@@ -17,7 +17,7 @@ pub struct ExposureJson<'a> {
 }
 
 /// The steps of both cases that a witness shows.
-fn steps<'a>(workflow: &'a Workflow, exposure: &Exposure) -> impl Iterator<Item = (Case, &'a Element)> {
+fn steps<'a>(workflow: &'a Workflow, exposure: &Exposure) -> impl Iterator<Item = (Instance, &'a Element)> {
     exposure
         .run
         .iter()
@@ -42,11 +42,13 @@ pub fn json<'a>(workflow: &'a Workflow, exposure: &'a Exposure) -> ExposureJson<
 
 /// Writes the run too, since it is that of two cases.
 pub fn write(page: &mut Page, workflow: &Workflow, exposure: &Exposure) {
-    let show = |(case, step): (Case, &Element)| format!("{} ({})", step.label(), case.letter());
+    let show = |(case, step): (Instance, &Element)| format!("{} ({})", step.label(), case.letter());
     let mut run: Vec<_> = steps(workflow, exposure).map(show).collect();
     if let Some(last) = run.last_mut().filter(|_| exposure.kind == Influence::Conflict) {
-        *last =
-            format!("{last}, unless {} comes first", show((Case::High, &workflow.elements[exposure.high])));
+        *last = format!(
+            "{last}, unless {} comes first",
+            show((Instance::High, &workflow.elements[exposure.high]))
+        );
     }
     if !run.is_empty() {
         page.list(2, "Run:", " ->", ends(run, MAX_STEPS));

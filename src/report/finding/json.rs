@@ -65,7 +65,7 @@ pub fn findings<'a>(process: &'a Process, findings: &'a [Finding]) -> Vec<Findin
             (&finding.witness, finding.elements.first().map(|&element| &workflow.elements[element]));
         FindingJson {
             rule: finding.rule.id(),
-            severity: if finding.rule.is_error() { "error" } else { "warning" },
+            severity: finding.rule.severity(),
             message: &finding.message,
             cause: finding.cause.as_deref(),
             file: first.and_then(|element| element.file.as_deref()).unwrap_or(process.name()),

@@ -1,10 +1,11 @@
 //! What a `secret` finding adds, as JSON and as text.
 
-use flowproof_analysis::deadlines;
-use flowproof_analysis::names::{list, mention};
 use flowproof_analysis::secrets::wording;
+use flowproof_index::Id;
+use flowproof_model::words::list;
 use flowproof_model::{
-    Case, Conclusion, Deadline, ElementId, ElementKind, Finding, Gap, Grounds, Inference, Sighting, Workflow,
+    Conclusion, Deadline, DeadlineId, ElementId, ElementKind, Finding, Gap, Grounds, Inference, Instance,
+    Sighting, Workflow,
 };
 use flowproof_net::TransitionId;
 use serde::Serialize;
@@ -62,7 +63,7 @@ struct RemedyJson<'a> {
     hold: &'a str,
     after: &'a str,
     not_before: f64,
-    breaks_deadlines: Option<&'a [usize]>,
+    breaks_deadlines: Option<Vec<usize>>,
 }
 
 fn shown<'a>(workflow: &'a Workflow, run: &'a [TransitionId]) -> impl Iterator<Item = ElementId> + 'a {
@@ -71,8 +72,8 @@ fn shown<'a>(workflow: &'a Workflow, run: &'a [TransitionId]) -> impl Iterator<I
 
 fn of_both<'a>(
     workflow: &'a Workflow,
-    run: &'a [(Case, TransitionId)],
-) -> impl Iterator<Item = (Case, ElementId)> + 'a {
+    run: &'a [(Instance, TransitionId)],
+) -> impl Iterator<Item = (Instance, ElementId)> + 'a {
     run.iter().filter_map(|&(case, t)| Some((case, workflow.transitions[t].element?)))
 }
 
@@ -112,7 +113,10 @@ pub fn json<'a>(workflow: &'a Workflow, inference: &'a Inference) -> InferenceJs
                     hold: id(remedy.step),
                     after: id(remedy.after),
                     not_before: remedy.not_before.seconds(),
-                    breaks_deadlines: remedy.breaks.as_deref(),
+                    breaks_deadlines: remedy
+                        .breaks
+                        .as_ref()
+                        .map(|all| all.iter().map(|it| it.index()).collect()),
                 }),
             },
         },
@@ -186,9 +190,9 @@ pub fn write(page: &mut Page, process: &Process, finding: &Finding, inference: &
 fn remedy(process: &Process, gap: &Gap) -> String {
     let Some(remedy) = &gap.remedy else { return "No single delay was found that closes this.".into() };
     let (workflow, deadlines) = (process.workflow(), &process.policy().timing.deadlines);
-    let name = |&at: &usize| {
+    let name = |&at: &DeadlineId| {
         let Deadline { from, to, limit, .. } = &deadlines[at];
-        format!("{limit} {}", deadlines::name(workflow, from.first().copied(), to.first().copied()))
+        format!("{limit} {}", workflow.mention_span(from.first().copied(), to.first().copied()))
     };
     let effect = match remedy.breaks.as_deref() {
         None => " Whether that breaks a deadline is undecided.".into(),
@@ -196,6 +200,6 @@ fn remedy(process: &Process, gap: &Gap) -> String {
         Some([]) => " Every deadline that is met stays met.".into(),
         Some(broken) => format!(" That breaks the deadline of {}.", list(broken.iter().map(name))),
     };
-    let [step, after] = [remedy.step, remedy.after].map(|element| mention(workflow, element));
+    let [step, after] = [remedy.step, remedy.after].map(|element| workflow.mention(element));
     format!("Holding back {step} until {} after {after} closes this.{effect}", remedy.not_before)
 }

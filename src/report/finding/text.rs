@@ -1,6 +1,5 @@
 //! A finding for people.
 
-use flowproof_analysis::names::{mention, nameless_merges};
 use flowproof_model::{Details, Finding, Witness, Workflow};
 use flowproof_net::TransitionId;
 
@@ -10,7 +9,7 @@ use crate::report::text::{MAX_STEPS, Page, ends};
 
 pub fn write_finding(page: &mut Page, process: &Process, finding: &Finding) {
     let workflow = process.workflow();
-    let severity = if finding.rule.is_error() { "error" } else { "warning" };
+    let severity = finding.rule.severity();
     page.gap();
     page.line(1, &format!("{severity}[{}]: {}", finding.rule.id(), finding.message));
     if let Some(element) = finding.elements.first().map(|&element| &workflow.elements[element]) {
@@ -34,7 +33,7 @@ pub fn write_finding(page: &mut Page, process: &Process, finding: &Finding) {
 }
 
 fn write_witness(page: &mut Page, workflow: &Workflow, witness: &Witness) {
-    let merges = nameless_merges(workflow);
+    let merges = workflow.nameless_merges();
     let steps = |run: &[TransitionId]| -> Vec<String> {
         let shown = run.iter().filter_map(|&t| workflow.transitions[t].element);
         shown.filter(|it| merges.binary_search(it).is_err()).map(|it| workflow.title(it).into()).collect()
@@ -43,7 +42,7 @@ fn write_witness(page: &mut Page, workflow: &Workflow, witness: &Witness) {
     if let Some((at, rival)) = witness.forgone
         && let Some(step) = run.get_mut(steps(&witness.run[..at]).len())
     {
-        *step = format!("{step} (though {} was possible)", mention(workflow, rival));
+        *step = format!("{step} (though {} was possible)", workflow.mention(rival));
     }
     let repeated = steps(&witness.cycle);
     let again = if run.is_empty() { "Again and again:" } else { "Then again and again:" };

@@ -5,7 +5,7 @@ mod rules;
 
 use std::collections::HashMap;
 
-use flowproof_analysis::names::distinct;
+use flowproof_index::distinct;
 use flowproof_model::{Element, Workflow};
 use serde_json::{Value, json};
 

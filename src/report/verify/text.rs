@@ -1,9 +1,10 @@
 //! The answers of `verify` for people.
 
 use flowproof_formats::automata::action;
+use flowproof_model::words::count;
 
 use super::{edge_text, locations, outcome_name, reason, verdict_name};
-use crate::report::text::{Page, count};
+use crate::report::text::Page;
 use crate::timed::model::{EdgeId, Objective, Query};
 use crate::timed::{Answer, Automata, Ending, Extremum, Question, Time, Trace, Verdict, Verification};
 

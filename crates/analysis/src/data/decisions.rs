@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use flowproof_index::distinct;
 use flowproof_model::{AccessMode, ElementId, ElementKind, ItemId, PartyId, Tempo, Workflow};
 use flowproof_net::{PlaceId, TransitionId};
 use hashbrown::{HashMap, HashSet};
 
-use crate::names::distinct;
 use crate::occurrences::Occurrences;
 
 /// A step that chooses among branches by the values of items.

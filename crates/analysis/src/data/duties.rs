@@ -7,7 +7,6 @@ use flowproof_net::{Allowance, GaveUp};
 use super::propagation::Trail;
 use super::{finding, party_name};
 use crate::Check;
-use crate::names::{mention, mention_all};
 use crate::occurrences::Occurrences;
 use crate::sequence::{Journey, Move, run_moving};
 
@@ -27,7 +26,7 @@ pub(super) fn check(
     for Duty { kind, tasks } in duties {
         let (tasks, nobodys): (Vec<_>, Vec<_>) = tasks.iter().partition(|&&task| performers[task].is_some());
         if !nobodys.is_empty() {
-            let tasks = mention_all(workflow, &nobodys);
+            let tasks = workflow.mention_all(&nobodys);
             check.undecided.push(format!("A duty is undecided: say in [performers] who performs {tasks}."));
         }
         for (a, b) in
@@ -38,7 +37,7 @@ pub(super) fn check(
             if is_one_task || (performers[a] == performers[b]) != (*kind == DutyKind::Separate) {
                 continue;
             }
-            let [first, second] = [a, b].map(|task| mention(workflow, task));
+            let [first, second] = [a, b].map(|task| workflow.mention(task));
             let [who, other] = [a, b].map(|task| party_name(workflow, performers[task]));
             let Some(found) =
                 run_moving(&workflow.net, &[occurring(a), occurring(b)], Allowance::all(budget))?

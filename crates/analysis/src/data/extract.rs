@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use flowproof_budget::{Budget, Exhausted};
+use flowproof_index::distinct;
 use flowproof_model::{AccessMode, ElementId, ElementKind, Label, PartyId, Policy, Role, Workflow};
 use flowproof_net::{IdVec, TransitionId};
 use hashbrown::{HashMap, HashSet};
@@ -10,7 +11,6 @@ use hashbrown::{HashMap, HashSet};
 use super::control::Control;
 use super::decisions::{self, Decision};
 use super::graph::{Edge, Graph, Learner, Node, NodeId};
-use crate::names::{distinct, step_element};
 use crate::occurrences::Occurrences;
 
 /// What one firing takes in and gives out on behalf of one step.
@@ -247,7 +247,7 @@ impl Builder<'_> {
     /// What users call `step`: the task, if it is a variant or a part of one.
     fn named(&self, step: ElementId, t: TransitionId) -> ElementId {
         let is_shown = self.workflow.transitions[t].element == Some(step);
-        step_element(self.workflow, t).filter(|_| is_shown).unwrap_or(step)
+        self.workflow.step_element(t).filter(|_| is_shown).unwrap_or(step)
     }
 
     /// Lets the performer of `step` see `from`.

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use flowproof_index::distinct;
+use flowproof_model::words::list;
 use flowproof_model::{ElementId, ElementKind, ItemId, PartyId, Policy, Rule, Workflow};
 use flowproof_net::{GaveUp, IdVec};
 
@@ -9,7 +11,6 @@ use super::graph::NodeId;
 use super::propagation::{Propagation, Source, Trail};
 use super::{finding, party_name};
 use crate::Check;
-use crate::names::{distinct, list, mention, mention_all};
 
 /// After this many write-downs, each further item gets only the one with the shortest path.
 const MAX_WRITE_DOWNS: usize = 1000;
@@ -70,7 +71,7 @@ impl<'p, 'a> Leaks<'p, 'a> {
                 }
                 let Some(trail) = spread.trail_to(&[node])? else { continue };
                 let writer = trail.path[trail.path.len() - 2];
-                let (name, step) = (self.name(item), mention(workflow, writer));
+                let (name, step) = (self.name(item), workflow.mention(writer));
                 let message =
                     format!("{name} flows into {}, {why}, when {step} writes it.", self.name(target));
                 let mut finding =
@@ -81,7 +82,7 @@ impl<'p, 'a> Leaks<'p, 'a> {
             }
         }
         if !unattributed.is_empty() {
-            let tasks = mention_all(workflow, &distinct(unattributed));
+            let tasks = workflow.mention_all(&distinct(unattributed));
             let advice = "[performers] and [clearances] would check that";
             check
                 .assumptions
@@ -107,7 +108,7 @@ impl<'p, 'a> Leaks<'p, 'a> {
             }
             if party.is_none() {
                 check.undecided.extend(known.first().map(|&(at, task)| {
-                    let (task, item) = (mention(workflow, task), self.name(wall[at]));
+                    let (task, item) = (workflow.mention(task), self.name(wall[at]));
                     format!("The wall around {item} is undecided: say in [performers] who performs {task}.")
                 }));
                 continue;
@@ -153,9 +154,9 @@ impl<'p, 'a> Leaks<'p, 'a> {
         let last = trail.path[trail.path.len() - 1];
         let how = match workflow.elements[last].kind {
             ElementKind::MessageFlow => {
-                format!("from a message of {}", mention(workflow, trail.path[trail.path.len() - 2]))
+                format!("from a message of {}", workflow.mention(trail.path[trail.path.len() - 2]))
             }
-            _ => format!("in {}", mention(workflow, last)),
+            _ => format!("in {}", workflow.mention(last)),
         };
         let why = match data.is_cleared(workflow, lattice, party, item) {
             true => "is not among its readers".to_owned(),

@@ -15,13 +15,13 @@ mod spread;
 mod steer;
 
 use flowproof_budget::Budget;
+use flowproof_index::distinct;
 use flowproof_model::{
     Breach, DataPolicy, Details, Finding, ItemId, PartyId, Policy, Rule, Witness, Workflow,
 };
 use flowproof_net::GaveUp;
 
 use crate::Check;
-use crate::names::{distinct, mention, mention_all};
 pub(crate) use decisions::Names;
 pub use graph::{Edge, Graph, Learner, Node, NodeId};
 use leaks::Leaks;
@@ -66,14 +66,14 @@ fn check_items(
     let is_unused = |&item: &ItemId| graph.find(Node::Item(item)).is_none();
     let unused: Vec<_> = protected.into_iter().filter(is_unused).map(element).collect();
     if !unused.is_empty() {
-        let items = mention_all(workflow, &unused);
+        let items = workflow.mention_all(&unused);
         check
             .assumptions
             .push(format!("No step reads or writes {items}; [access] can add what the model omits."));
     }
     for alike in graph.written_anyway.chunk_by(|a, b| a.0 == b.0) {
-        let items = mention_all(workflow, &distinct(alike.iter().map(|it| element(it.1))));
-        let decision = mention(workflow, alike[0].0);
+        let items = workflow.mention_all(&distinct(alike.iter().map(|it| element(it.1))));
+        let decision = workflow.mention(alike[0].0);
         check
             .assumptions
             .push(format!("Every branch of {decision} writes {items}, with values that do not tell which."));

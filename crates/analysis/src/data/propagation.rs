@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 
 use flowproof_budget::{Budget, Exhausted};
+use flowproof_index::distinct;
 use flowproof_model::{ElementId, ElementKind, ItemId, Policy, Workflow};
 use flowproof_net::{Rows, Run, TransitionId};
 
@@ -10,7 +11,6 @@ use super::graph::{Graph, Learner, Node, NodeId};
 use super::order::Order;
 use super::spread::Spread;
 use super::steer::Pilot;
-use crate::names::distinct;
 
 /// The data flow of one workflow.
 pub struct Propagation<'a> {

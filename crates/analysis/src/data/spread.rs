@@ -6,13 +6,13 @@
 use std::collections::BTreeMap;
 
 use flowproof_budget::Exhausted;
+use flowproof_index::distinct;
 use flowproof_model::ItemId;
 use flowproof_net::{Allowance, GaveUp, Id, IdVec, Run};
 
 use super::bound::Bound;
 use super::graph::{Edge, Learner, Node, NodeId};
 use super::propagation::{Propagation, Trail};
-use crate::names::distinct;
 use crate::sequence::{Journey, Move, run_moving};
 
 /// How many paths to a node the first bound keeps apart, and how many each finer one.

@@ -2,29 +2,18 @@
 
 use std::collections::BTreeMap;
 
+use flowproof_index::distinct;
 use flowproof_model::{
     Deadline, Details, Duration, ElementId, Finding, Rule, Span, Timeline, Witness, Workflow,
 };
 
 use super::Cause;
-use crate::names::{distinct, mention, mention_all};
 use crate::time::{StepId, TimedNet, subject};
-
-const END: &str = "the end of the case";
-
-fn point(workflow: &Workflow, step: Option<ElementId>, otherwise: &str) -> String {
-    step.map_or_else(|| otherwise.to_owned(), |step| mention(workflow, step))
-}
-
-/// What a sentence calls a deadline: `from "Order received" to the end of the case`.
-pub fn name(workflow: &Workflow, from: Option<ElementId>, to: Option<ElementId>) -> String {
-    format!("from {} to {}", point(workflow, from, "the start"), point(workflow, to, END))
-}
 
 /// Why no run completes `deadline`.
 pub(super) fn never(workflow: &Workflow, deadline: &Deadline, begins: bool, is_limited: bool) -> String {
-    let to = point(workflow, deadline.to.first().copied(), END);
-    let what = match deadline.from.first().map(|&from| mention(workflow, from)) {
+    let to = workflow.mention_end(deadline.to.first().copied());
+    let what = match deadline.from.first().map(|&from| workflow.mention(from)) {
         None => format!("{to} is never reached"),
         Some(from) if !begins => format!("{from} is never reached"),
         Some(from) => format!("{to} can never follow {from}"),
@@ -46,14 +35,14 @@ pub(super) fn late(workflow: &Workflow, net: &TimedNet, name: &str, span: &Span,
         }
         Cause::Endless(steps) => {
             let steps = subjects(steps);
-            let (names, has) = (mention_all(workflow, &steps), if steps.len() == 1 { "has" } else { "have" });
+            let (names, has) = (workflow.mention_all(&steps), if steps.len() == 1 { "has" } else { "have" });
             let what =
                 if steps.iter().all(|it| net.missing.contains(it)) { "duration" } else { "upper bound" };
             (format!("it depends on {names}, which {has} no {what}. Give one in [durations]"), steps)
         }
         Cause::Loop(steps) => {
             let steps = subjects(steps);
-            let names = if steps.is_empty() { "a loop".into() } else { mention_all(workflow, &steps) };
+            let names = if steps.is_empty() { "a loop".into() } else { workflow.mention_all(&steps) };
             (format!("{names} can repeat without limit. Bound the loop in [repeats]"), steps)
         }
         Cause::Stuck(marking) => {
@@ -62,7 +51,7 @@ pub(super) fn late(workflow: &Workflow, net: &TimedNet, name: &str, span: &Span,
             let at = if spots.is_empty() {
                 String::new()
             } else {
-                format!(" at {}", mention_all(workflow, &spots))
+                format!(" at {}", workflow.mention_all(&spots))
             };
             (format!("the case can get stuck{at}"), spots)
         }

@@ -19,11 +19,9 @@ use flowproof_budget::Budget;
 use flowproof_model::{Deadline, Diagnostic, Duration, Ending, Interval, Policy, Span, Timeline, Workflow};
 
 use crate::Check;
-use crate::names::mention;
 use crate::occurrences::Occurrences;
 use crate::time::{Bag, StepId, TimedNet};
 use course::Course;
-pub use finding::name;
 use schedule::Path;
 use search::{Halt, Outcome, search};
 
@@ -53,7 +51,7 @@ pub(crate) fn check(workflow: &Workflow, policy: &Policy, budget: &Budget, check
     let crowded = crate::time::crowding(workflow, &net);
     for deadline in &policy.timing.deadlines {
         let course = Course::new(&net, &occurrences, deadline);
-        let name = name(workflow, deadline.from.first().copied(), deadline.to.first().copied());
+        let name = workflow.mention_span(deadline.from.first().copied(), deadline.to.first().copied());
         match measure(workflow, &net, &course, deadline, budget) {
             Ok(Ok((span, _))) if span.is_met() && crowded.is_some() => {
                 check
@@ -77,7 +75,7 @@ pub(crate) fn check(workflow: &Workflow, policy: &Policy, budget: &Budget, check
                         Some(meaning) => format!("\"{meaning}\" grows without limit"),
                         None => format!(
                             "work piles up at {}; bound the loop before it in [repeats]",
-                            mention(workflow, workflow.places[place].element)
+                            workflow.mention(workflow.places[place].element)
                         ),
                     },
                     Halt::NeedsGlobalTime => {

@@ -2,6 +2,7 @@
 //!
 //! Places that the same steps wait for share one stamp. The inputs of a join of any width take one row of a zone.
 
+use flowproof_index::distinct;
 use flowproof_net::{IdVec, PlaceId};
 use hashbrown::HashMap;
 
@@ -82,7 +83,7 @@ impl<'a> Stamps<'a> {
             if absorbs_any[id] {
                 effect.void.extend(step.resets.iter().flat_map(|&place| of_place[place]).flatten());
                 let waiting = step.resets.iter().flat_map(|&place| &net.hindered[place]).copied();
-                effect.retimed = crate::names::distinct(waiting.filter(|&it| net.steps[it].is_instant()));
+                effect.retimed = distinct(waiting.filter(|&it| net.steps[it].is_instant()));
             }
             if course.to_end && !given().any(|place| net.must_empty(place)) {
                 let ended = group(2, &[], course.absorbers[id].to_vec(), Group::Ended(id));

@@ -10,7 +10,6 @@ use flowproof_model::{Details, Finding, Influence, Leak, Policy, Rule, TaskId, W
 use crate::Check;
 use crate::implications::Implications;
 use crate::labelling::Labelling;
-use crate::names::{mention, mention_task};
 use crate::soundness::Proof;
 use crate::triples::{Activity, Decider};
 use bounds::Bounds;
@@ -107,7 +106,7 @@ fn message(labelling: &Labelling<'_>, chain: &Chain) -> String {
     let workflow = labelling.workflow;
     let with_level = |task: TaskId| {
         let level = labelling.level(task).map_or("", |level| labelling.lattice.name(level));
-        format!("{} ({level})", mention_task(workflow, task))
+        format!("{} ({level})", workflow.mention_task(task))
     };
     let (high, low) = (with_level(chain.high), with_level(chain.low));
     let who = match workflow.tasks[chain.low].party {
@@ -119,7 +118,7 @@ fn message(labelling: &Labelling<'_>, chain: &Chain) -> String {
     let Some(first) = chain.links.first() else {
         return format!("{who} can learn whether {high} takes place.");
     };
-    let place = mention(workflow, first.place);
+    let place = workflow.mention(first.place);
     match (first.kind, chain.links.len()) {
         (Influence::Causal, 1) => {
             format!("{who} can learn that {high} has taken place, by waiting for it at {place}.")

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use flowproof_budget::Budget;
-use flowproof_model::{Case, ElementId, Influence, Resource, Triple, Workflow};
+use flowproof_model::{ElementId, Influence, Instance, Resource, Triple, Workflow};
 use flowproof_net::{IdVec, TransitionId};
 
 use super::Unfolding;
@@ -23,7 +23,7 @@ pub(super) struct Clash {
 /// What was found.
 pub(super) struct Contention {
     /// Each clash, with a run of both cases if that was asked for.
-    pub active: BTreeMap<Clash, Vec<(Case, TransitionId)>>,
+    pub active: BTreeMap<Clash, Vec<(Instance, TransitionId)>>,
     /// Why there may be more.
     pub undecided: Option<String>,
     pub assumption: Option<String>,
@@ -51,10 +51,10 @@ pub(super) fn decide(
         let clash = Clash {
             resource,
             is_causal: triple.kind == Influence::Causal,
-            high: step_element(workflow, high.transition),
-            low: step_element(workflow, low.transition),
+            high: visible_step(workflow, high.transition),
+            low: visible_step(workflow, low.transition),
         };
-        ((high.case, low.case) == (Case::High, Case::Low) && wanted(&clash)).then_some(clash)
+        ((high.case, low.case) == (Instance::High, Instance::Low) && wanted(&clash)).then_some(clash)
     };
     let active = |decider: &Decider<'_>| -> BTreeMap<Clash, usize> {
         decider.indices(Activity::Active).filter_map(|at| Some((clash(&decider.triples[at])?, at))).collect()
@@ -82,7 +82,6 @@ pub(super) fn decide(
 }
 
 /// The task or event that `t` is part of. The glue that ends a subprocess is known by the place that it empties.
-pub(super) fn step_element(workflow: &Workflow, t: TransitionId) -> ElementId {
-    crate::names::step_element(workflow, t)
-        .unwrap_or_else(|| workflow.places[workflow.net.inputs(t)[0].place].element)
+pub(super) fn visible_step(workflow: &Workflow, t: TransitionId) -> ElementId {
+    workflow.step_element(t).unwrap_or_else(|| workflow.places[workflow.net.inputs(t)[0].place].element)
 }

@@ -10,17 +10,17 @@ mod unfolding;
 use std::collections::BTreeMap;
 
 use flowproof_budget::Budget;
+use flowproof_index::distinct;
 use flowproof_model::{
-    Case, Details, Diagnostic, ElementId, Exposure, Finding, Influence, Policy, Resource, Rule, Witness,
+    Details, Diagnostic, ElementId, Exposure, Finding, Influence, Instance, Policy, Resource, Rule, Witness,
     Workflow,
 };
 use flowproof_net::{Allowance, Run, Tokens, TransitionId};
 
 use crate::Check;
-use crate::names::{distinct, mention};
 use crate::occurrences::Occurrences;
 use crate::sequence::run_through;
-use contention::{Clash, step_element};
+use contention::{Clash, visible_step};
 use ledger::Ledger;
 pub use unfolding::{Origin, Unfolding};
 
@@ -51,7 +51,7 @@ pub fn validate(workflow: &Workflow, policy: &Policy) -> Result<(), Diagnostic> 
     };
     for resource in &policy.resources {
         let (acquiring, releasing) = claims(resource, &occurrences);
-        let (name, shown) = (&resource.name, |step: &ElementId| mention(workflow, *step));
+        let (name, shown) = (&resource.name, |step: &ElementId| workflow.mention(*step));
         let unreleased =
             resource.acquire.iter().find(|&&step| never(&occurrences.beginnings(step), &releasing));
         let unacquired = || resource.release.iter().find(|&&step| never(&acquiring, &occurrences.ends(step)));
@@ -145,10 +145,10 @@ fn finding(
     workflow: &Workflow,
     resource: &Resource,
     clash: Clash,
-    run: Vec<(Case, TransitionId)>,
+    run: Vec<(Instance, TransitionId)>,
     capacity: Option<Tokens>,
 ) -> Finding {
-    let (name, [high, low]) = (&resource.name, [clash.high, clash.low].map(|step| mention(workflow, step)));
+    let (name, [high, low]) = (&resource.name, [clash.high, clash.low].map(|step| workflow.mention(step)));
     let (kind, message) = match clash.is_causal {
         false => (
             Influence::Conflict,
@@ -163,7 +163,7 @@ fn finding(
             ),
         ),
     };
-    let own = run.iter().filter(|step| step.0 == Case::Low).map(|step| step.1).collect();
+    let own = run.iter().filter(|step| step.0 == Instance::Low).map(|step| step.1).collect();
     let (high, low) = (clash.high, clash.low);
     Finding {
         rule: Rule::Isolation,
@@ -196,19 +196,19 @@ fn imbalances(
         details: Details::Resource(name.clone()),
     };
     let kept = kept.ok().flatten().map(|run| {
-        let mut steps = run.iter().rev().filter_map(|&t| crate::names::step_element(workflow, t));
+        let mut steps = run.iter().rev().filter_map(|&t| workflow.step_element(t));
         let step = steps.find(|step| resource.acquire.contains(step)).unwrap_or(resource.acquire[0]);
         let message = format!(
             "A case can end without returning \"{name}\", which it takes in {}.",
-            mention(workflow, step)
+            workflow.mention(step)
         );
         warning(Rule::UnreturnedResource, message, step, run)
     });
     let vain = vain.ok().flatten().and_then(|run| {
-        let step = step_element(workflow, *run.last()?);
+        let step = visible_step(workflow, *run.last()?);
         let message = format!(
             "{} can return \"{name}\" without holding it, which adds a unit.",
-            mention(workflow, step)
+            workflow.mention(step)
         );
         Some(warning(Rule::UnheldResource, message, step, run))
     });

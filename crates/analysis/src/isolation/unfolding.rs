@@ -1,8 +1,8 @@
 //! A workflow with a place for each resource: for one case, or for two as the IFnet.
 
 use flowproof_model::{
-    Case, Diagram, Element, ElementId, ElementKind, Ending, Place, Position, Preset, Resource, Role, Task,
-    TaskId, Transition, Workflow,
+    Diagram, Element, ElementId, ElementKind, Ending, Instance, Place, Position, Preset, Resource, Role,
+    Task, TaskId, Transition, Workflow,
 };
 use flowproof_net::{Arcs, Id, IdVec, Marking, NetBuilder, PlaceId, TransitionId};
 
@@ -25,7 +25,7 @@ pub struct Unfolding {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Origin {
     /// The case.
-    pub case: Case,
+    pub case: Instance,
     /// The workflow's transition.
     pub transition: TransitionId,
     /// A step that acquires and releases one resource holds it while it runs, and so becomes two transitions.
@@ -47,23 +47,26 @@ fn shift<I: Id>(id: I, by: usize) -> I {
 }
 
 impl Unfolding {
-    /// One case, [`Case::High`], whose parallel parts compete for `resources`.
+    /// One case, [`Instance::High`], whose parallel parts compete for `resources`.
     pub fn one_case(workflow: &Workflow, resources: &[Resource]) -> Self {
-        Self::new(workflow, resources, &[Case::High])
+        Self::new(workflow, resources, &[Instance::High])
     }
 
     /// The IFnet (Accorsi and Wonnemann): a High and a Low case, labelled so, that share only `resources`.
     pub fn two_cases(workflow: &Workflow, resources: &[Resource]) -> Self {
-        Self::new(workflow, resources, &Case::BOTH)
+        Self::new(workflow, resources, &Instance::BOTH)
     }
 
     /// The workflow's own steps in `run`, each with its case.
-    pub fn steps<'a>(&'a self, run: &'a [TransitionId]) -> impl Iterator<Item = (Case, TransitionId)> + 'a {
+    pub fn steps<'a>(
+        &'a self,
+        run: &'a [TransitionId],
+    ) -> impl Iterator<Item = (Instance, TransitionId)> + 'a {
         let origins = run.iter().map(|&t| self.origins[t]);
         origins.filter(|origin| !origin.only_returns).map(|origin| (origin.case, origin.transition))
     }
 
-    fn new(source: &Workflow, resources: &[Resource], cases: &[Case]) -> Self {
+    fn new(source: &Workflow, resources: &[Resource], cases: &[Instance]) -> Self {
         let mut builder = Builder {
             source,
             net: NetBuilder::default(),
@@ -111,7 +114,7 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    fn copy(&mut self, case: Case, is_labelled: bool) -> Offsets {
+    fn copy(&mut self, case: Instance, is_labelled: bool) -> Offsets {
         let Self { source, workflow, .. } = self;
         let by = Offsets {
             places: workflow.places.len(),
@@ -133,7 +136,7 @@ impl Builder<'_> {
             workflow.places.push(Place { element: element(place.element), ..*place });
         }
         for original in source.tasks.iter() {
-            let label = if case == Case::High { Preset::High } else { Preset::Low };
+            let label = if case == Instance::High { Preset::High } else { Preset::Low };
             let preset = if is_labelled { Some(label) } else { original.preset };
             workflow.tasks.push(Task { element: element(original.element), preset, ..original.clone() });
         }

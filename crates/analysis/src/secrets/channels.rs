@@ -13,7 +13,6 @@ use super::sight::{Sight, starts};
 use super::view::{Reading, View};
 use super::{Disclosed, Obstacle, Question, counts, data, ties, timing};
 use crate::data::Propagation;
-use crate::names::mention_all;
 
 /// A secret, by its elements, in one reading.
 type Subject = (Vec<ElementId>, Reading);
@@ -130,7 +129,7 @@ impl<'a> Channels<'a> {
             answers.constant = answers.constant.or(constant).filter(|_| !varies);
         }
         if let Some((_, decisions)) = &self.tied {
-            let names = mention_all(self.workflow, decisions);
+            let names = self.workflow.mention_all(decisions);
             for (_, disclosed) in answers.disclosed.iter_mut().filter(|it| it.0.tied) {
                 disclosed.reason += &format!(", given that {names} agree where they test the same condition");
             }

@@ -4,7 +4,6 @@ use flowproof_model::{Channel, Workflow};
 
 use super::Obstacle;
 use super::sight::Sight;
-use crate::names::mention;
 use crate::occurrences::Occurrences;
 
 /// The channel by which `sight` may tell more than the net shows, if there is one.
@@ -12,7 +11,7 @@ pub fn doubt(workflow: &Workflow, sight: &Sight, has_clock: bool) -> Option<(Cha
     workflow.diagram.uncounted.iter().find_map(|&element| {
         let is_seen = Occurrences::new(workflow).repeated(element).iter().any(|&t| sight.signs[t].is_some());
         let channel = if is_seen { Channel::Choice } else { Some(Channel::Timing).filter(|_| has_clock)? };
-        let name = mention(workflow, element);
+        let name = workflow.mention(element);
         Some((channel, Obstacle::Other(format!("{name} repeats more often than is counted"))))
     })
 }

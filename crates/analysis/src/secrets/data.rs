@@ -9,7 +9,6 @@ use super::imprints::Steered;
 use super::view::Reading;
 use super::{Disclosed, Obstacle, Question};
 use crate::data::{Learner, Propagation, Source, Trail};
-use crate::names::mention;
 
 /// The step at which `learner` learns: its own, or the one that sends to its pool.
 fn sighting(workflow: &Workflow, learner: &Learner) -> Sighting {
@@ -33,7 +32,7 @@ pub fn disclosures(
 ) -> Result<Vec<Disclosed>, Obstacle> {
     let (workflow, secret) = (question.workflow, question.secret);
     let (imprints, mut found) = (channels.imprints(propagation, &secret.elements, reading)?, Vec::new());
-    let name = |element| mention(workflow, element);
+    let name = |element| workflow.mention(element);
     for &(writer, conclusion) in &imprints.writers {
         let mut spread = propagation.spread_short_of(Source::Step(writer), &imprints.moot)?;
         for learner in propagation.learners().iter().filter(|it| is_observer(workflow, &secret.observer, it))
@@ -83,10 +82,9 @@ fn along(
     let item = |&element: &ElementId| workflow.diagram.items.entries().find(|it| it.1.element == element);
     let mut items = path.iter().filter_map(item);
     let (written, read) = (items.next(), items.next_back());
-    let target =
-        written.map_or(String::new(), |(_, item)| format!(" to {}", mention(workflow, item.element)));
+    let target = written.map_or(String::new(), |(_, item)| format!(" to {}", workflow.mention(item.element)));
     let only = if question.secret.elements.contains(&path[0]) { "" } else { ", which it does only then," };
-    let reason = format!("what {} writes{target}{only} {arrival}", mention(workflow, path[0]));
+    let reason = format!("what {} writes{target}{only} {arrival}", workflow.mention(path[0]));
     let grounds = Grounds::Data { item: read.or(written).map(|it| it.0), path };
     Disclosed { channel: Channel::Data, conclusion, reason, seen, also: Vec::new(), run, grounds }
 }

@@ -1,6 +1,7 @@
 //! Who can learn what: every party against the optional tasks, decisions and data of the others.
 
 use flowproof_budget::Budget;
+use flowproof_index::distinct;
 use flowproof_model::{
     Access, AccessMode, Channel, Conclusion, ElementId, ElementKind, ItemId, Observer, PartyId, Policy,
     Secret, Verdict, Workflow,
@@ -11,7 +12,6 @@ use super::channels::{Channels, ready};
 use super::sight::Sight;
 use super::{Obstacle, Question, data, wording};
 use crate::data::Source;
-use crate::names::{distinct, mention};
 
 /// The result of [`disclosure`].
 #[derive(Clone, Debug, Default)]
@@ -256,14 +256,14 @@ impl Table<'_> {
             let Some(&[_, ref between @ .., step]) = trail.as_ref().map(|trail| &trail.path[..]) else {
                 return Ok(Cell::Nothing);
             };
-            let way = Vec::from_iter(between.iter().map(|&it| mention(workflow, it)));
+            let way = Vec::from_iter(between.iter().map(|&it| workflow.mention(it)));
             let way =
                 if way.is_empty() { String::new() } else { format!(", through {}", way.join(", then ")) };
             let fact = match trail.as_ref().and_then(|trail| trail.decision) {
-                Some(at) => format!("how {} steers {}", mention(workflow, about), mention(workflow, at)),
-                None => format!("what {} holds", mention(workflow, about)),
+                Some(at) => format!("how {} steers {}", workflow.mention(about), workflow.mention(at)),
+                None => format!("what {} holds", workflow.mention(about)),
             };
-            let reason = format!("that reaches {}{way}", mention(workflow, step));
+            let reason = format!("that reaches {}{way}", workflow.mention(step));
             Ok(Cell::Learns(vec![Insight {
                 about,
                 channel: Channel::Data,

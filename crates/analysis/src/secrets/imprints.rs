@@ -1,6 +1,7 @@
 //! What a secret leaves behind in data, whoever watches.
 
 use flowproof_budget::Budget;
+use flowproof_index::distinct;
 use flowproof_model::{AccessMode, Conclusion, ElementId, Observer, Policy, Secret, Workflow};
 
 use super::knowledge::{Knowledge, Possible};
@@ -8,7 +9,6 @@ use super::order::Setting;
 use super::sight::Sight;
 use super::{Obstacle, Question};
 use crate::data::{Propagation, Source, Trail};
-use crate::names::distinct;
 
 #[derive(Clone, Default)]
 pub struct Imprints {

@@ -1,7 +1,7 @@
 //! The channels `choice` and `contention`: what the order of an observer's sightings tells.
 
 use flowproof_budget::Budget;
-use flowproof_model::{Case, Channel, Conclusion, Grounds, Sighting};
+use flowproof_model::{Channel, Conclusion, Grounds, Instance, Sighting};
 use flowproof_net::{IdVec, Run};
 
 use super::inquiry::Inquiry;
@@ -16,8 +16,8 @@ use crate::isolation::Unfolding;
 /// A workflow as it is, or unfolded over its resources.
 pub struct Setting {
     pub stage: Stage,
-    /// The unfolding, and the case that the observer belongs to. The secret belongs to [`Case::High`].
-    unfolding: Option<(Unfolding, Case)>,
+    /// The unfolding, and the case that the observer belongs to. The secret belongs to [`Instance::High`].
+    unfolding: Option<(Unfolding, Instance)>,
 }
 
 impl Setting {
@@ -25,7 +25,7 @@ impl Setting {
         Self { stage, unfolding: None }
     }
 
-    pub fn contended(unfolding: Unfolding, observed: Case, budget: &Budget) -> Result<Self, Obstacle> {
+    pub fn contended(unfolding: Unfolding, observed: Instance, budget: &Budget) -> Result<Self, Obstacle> {
         let stage = Stage::new(&unfolding.workflow, &unfolding.resources, budget)?;
         Ok(Self { stage, unfolding: Some((unfolding, observed)) })
     }
@@ -46,7 +46,7 @@ impl Setting {
             let origin = unfolding.origins[t];
             let own = if origin.only_returns { Part::default() } else { part(origin.transition) };
             let seen = if origin.case == *observed { own } else { Part::default() };
-            Part { is_secret: own.is_secret && origin.case == Case::High, ..seen }
+            Part { is_secret: own.is_secret && origin.case == Instance::High, ..seen }
         });
         for (index, &resource) in unfolding.resources.iter().enumerate() {
             for &t in watched.net.consumers(resource) {
@@ -54,7 +54,7 @@ impl Setting {
                 let Some(step) = sight.steps[origin.transition].filter(|_| origin.case == *observed) else {
                     continue;
                 };
-                let wait = Sighting::Wait { step, resource: index };
+                let wait = Sighting::Wait { step, resource: flowproof_index::Id::from_index(index) };
                 let known = sightings.entries().find(|it| *it.1 == wait).map(|it| it.0);
                 watched.waits.push(Wait {
                     step: t,
@@ -94,7 +94,7 @@ impl Setting {
         question.has_step()?;
         let (watched, sightings) = self.watch(question);
         // In another case the secret cannot show but through the resources.
-        let baseline = matches!(self.unfolding, Some((_, Case::High))).then(|| watched.uncontended());
+        let baseline = matches!(self.unfolding, Some((_, Instance::High))).then(|| watched.uncontended());
         let sighting = |seen: Seen| seen.map_or(Sighting::End, |sign| sightings[sign]);
         let accepts = |seen: Seen| question.acceptance(self.channel(), sighting(seen)).is_some();
         let mut inquiry = Inquiry::new(&watched, baseline.as_ref(), &self.stage.maxima, budget);
@@ -143,14 +143,15 @@ impl Setting {
             let run = run.ok_or(Obstacle::Unconfirmed)?;
             Ok::<_, Obstacle>(match &self.unfolding {
                 Some((unfolding, _)) => unfolding.steps(&run).collect(),
-                None => run.into_iter().map(|t| (Case::High, t)).collect(),
+                None => run.into_iter().map(|t| (Instance::High, t)).collect(),
             })
         };
-        let of_high = |run: &[(Case, _)]| run.iter().filter(|it| it.0 == Case::High).map(|it| it.1).collect();
+        let of_high =
+            |run: &[(Instance, _)]| run.iter().filter(|it| it.0 == Instance::High).map(|it| it.1).collect();
         let telling = run(&reveal.seen, reveal.conclusion)?;
         Ok((
             of_high(&telling),
-            if matches!(self.unfolding, Some((_, Case::Low))) {
+            if matches!(self.unfolding, Some((_, Instance::Low))) {
                 Grounds::OtherCase { run: telling }
             } else {
                 let before = &reveal.seen[..reveal.seen.len() - 1];

@@ -1,5 +1,6 @@
 //! One secret and one observer, and what the channels answer.
 
+use flowproof_index::distinct;
 use flowproof_model::{
     Acceptance, Channel, Conclusion, Details, Finding, Grounds, Inference, Policy, Rule, Secret, Sighting,
     Witness, Workflow,
@@ -82,7 +83,7 @@ impl<'a> Question<'a> {
             rule: Rule::Secret,
             message: format!("{who} can tell that {fact}{scope}: {reason}."),
             cause: None,
-            elements: crate::names::distinct(inference.step().into_iter().chain([task])),
+            elements: distinct(inference.step().into_iter().chain([task])),
             witness: Witness { run, ..Witness::default() },
             details: Details::Secret(Box::new(inference)),
         }

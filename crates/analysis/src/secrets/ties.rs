@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use flowproof_budget::{Budget, Exhausted};
+use flowproof_index::distinct;
 use flowproof_model::{AccessMode, ElementId, Place, Role, Workflow};
 use flowproof_net::{Arcs, IdVec, PlaceId, TransitionId};
 use hashbrown::HashMap;
@@ -13,7 +14,6 @@ use hashbrown::HashMap;
 use super::condition::Literal;
 use super::stage::net_of;
 use crate::data::Names;
-use crate::names::distinct;
 use crate::occurrences::Occurrences;
 
 /// A workflow whose decisions agree. It has the transitions and elements of the original.

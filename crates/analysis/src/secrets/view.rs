@@ -1,7 +1,7 @@
 //! The readings of a question, and the nets on which they are put.
 
 use flowproof_budget::Budget;
-use flowproof_model::{Case, Policy, Workflow};
+use flowproof_model::{Instance, Policy, Workflow};
 
 use super::order::Setting;
 use super::stage::Stage;
@@ -31,8 +31,8 @@ impl View {
     pub fn new(workflow: &Workflow, policy: &Policy, budget: &Budget) -> Self {
         let mut contended = Vec::new();
         if !policy.resources.is_empty() {
-            let one = (Unfolding::one_case(workflow, &policy.resources), Case::High);
-            let two = (Unfolding::two_cases(workflow, &policy.resources), Case::Low);
+            let one = (Unfolding::one_case(workflow, &policy.resources), Instance::High);
+            let two = (Unfolding::two_cases(workflow, &policy.resources), Instance::Low);
             contended.extend([one, two].map(|(unfolding, case)| Setting::contended(unfolding, case, budget)));
             contended
                 .extend(queueing(workflow, &policy.resources).map(|reason| Err(Obstacle::Other(reason))));

@@ -1,20 +1,19 @@
 //! Inferences in plain words.
 
+use flowproof_model::words::list;
 use flowproof_model::{Conclusion, ElementId, ElementKind, Policy, Sighting, Workflow};
-
-use crate::names::{list, mention};
 
 /// The observer as the subject of a sentence.
 pub fn observer(workflow: &Workflow, members: &[ElementId]) -> String {
     let is_party = |&member: &ElementId| workflow.elements[member].kind == ElementKind::Party;
     let name = |member: &ElementId| match is_party(member) {
         true => format!("\"{}\"", workflow.elements[*member].label()),
-        false => format!("whoever sees {}", mention(workflow, *member)),
+        false => format!("whoever sees {}", workflow.mention(*member)),
     };
     match members {
         [one] if is_party(one) => name(one),
         _ if !members.iter().any(is_party) => {
-            format!("Whoever sees {}", list(members.iter().map(|&step| mention(workflow, step))))
+            format!("Whoever sees {}", list(members.iter().map(|&step| workflow.mention(step))))
         }
         _ => format!("The coalition of {}", list(members.iter().map(name))),
     }
@@ -25,16 +24,12 @@ pub fn secret(workflow: &Workflow, element: ElementId) -> String {
     let flow = workflow.diagram.sequence_flows.iter().find(|flow| flow.element == element);
     match flow {
         Some(flow) if workflow.elements[element].name.is_some() => {
-            format!("branch \"{}\" of {}", workflow.elements[element].label(), mention(workflow, flow.source))
+            format!("branch \"{}\" of {}", workflow.elements[element].label(), workflow.mention(flow.source))
         }
         Some(flow) => {
-            format!(
-                "the branch from {} to {}",
-                mention(workflow, flow.source),
-                mention(workflow, flow.target)
-            )
+            format!("the branch from {} to {}", workflow.mention(flow.source), workflow.mention(flow.target))
         }
-        None => mention(workflow, element),
+        None => workflow.mention(element),
     }
 }
 
@@ -55,21 +50,21 @@ pub fn fact(workflow: &Workflow, element: ElementId, conclusion: Conclusion, sta
 /// A sighting as the object of "sees".
 pub fn sighting(workflow: &Workflow, policy: &Policy, sighting: Sighting) -> String {
     match sighting {
-        Sighting::Step(step) => mention(workflow, step),
-        Sighting::Decision { at, branch: None, .. } => format!("the decision at {}", mention(workflow, at)),
+        Sighting::Step(step) => workflow.mention(step),
+        Sighting::Decision { at, branch: None, .. } => format!("the decision at {}", workflow.mention(at)),
         Sighting::Decision { at, branch: Some(branch), taken } => {
             let branch = match workflow.elements[branch].kind {
                 ElementKind::SequenceFlow => secret(workflow, branch),
-                _ => format!("the branch from {} to {}", mention(workflow, at), mention(workflow, branch)),
+                _ => format!("the branch from {} to {}", workflow.mention(at), workflow.mention(branch)),
             };
             if taken { branch } else { format!("{branch} passed over") }
         }
-        Sighting::Message { step, sent: true } => format!("the message from {}", mention(workflow, step)),
+        Sighting::Message { step, sent: true } => format!("the message from {}", workflow.mention(step)),
         Sighting::Message { step, sent: false } => {
-            format!("its message taken by {}", mention(workflow, step))
+            format!("its message taken by {}", workflow.mention(step))
         }
         Sighting::Wait { step, resource } => {
-            format!("{} wait for \"{}\"", mention(workflow, step), policy.resources[resource].name)
+            format!("{} wait for \"{}\"", workflow.mention(step), policy.resources[resource].name)
         }
         Sighting::End => "the end of the case".into(),
     }

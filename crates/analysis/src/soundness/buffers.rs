@@ -1,11 +1,11 @@
 //! Message buffers that can grow for ever. Such a buffer is no flaw, so it is explored up to a bound.
 
+use flowproof_index::distinct;
 use flowproof_model::{Role, Workflow};
 use flowproof_net::termination::{self, Evidence, Outcome, Reductions, Requirements, Symptom};
 use flowproof_net::{Allowance, Arc, IdVec, Net, NetBuilder, PlaceId, Tokens, TransitionId};
 
 use super::findings::pumped_places;
-use crate::names::{distinct, mention_all};
 
 /// How many waiting messages are told apart in a buffer that has no bound of its own.
 pub const BOUND: Tokens = 3;
@@ -46,7 +46,7 @@ pub(super) fn explore(
 
 /// What to tell the user when `buffers` were explored only up to the bound.
 pub fn assumption(workflow: &Workflow, buffers: &[PlaceId]) -> String {
-    let names = mention_all(workflow, &distinct(buffers.iter().map(|&place| workflow.places[place].element)));
+    let names = workflow.mention_all(&distinct(buffers.iter().map(|&place| workflow.places[place].element)));
     format!("Any number of messages can wait in {names}; up to {BOUND} at a time were explored.")
 }
 

@@ -1,10 +1,11 @@
 //! The likely cause of a flaw, in terms of the diagram.
 
+use flowproof_index::distinct;
+use flowproof_model::words::list;
 use flowproof_model::{ElementId, ElementKind, Hint, Role, Rule, Workflow};
 use flowproof_net::{IdVec, Marking, PlaceId, TransitionId};
 
 use super::waits::{Loss, Wait, is_drawn, waits};
-use crate::names::{distinct, list, mention};
 
 /// How many waits are traced back in the search for one that does not just follow from another.
 const MAX_WAITS: usize = 32;
@@ -120,7 +121,7 @@ impl Writer<'_> {
         let party = party.map(|party| format!("in \"{party}\", ")).unwrap_or_default();
         let source = &workflow.elements[element];
         let file = source.file.as_ref().map_or_else(|| "line ".to_owned(), |file| format!("{file}:"));
-        format!("{} ({party}{file}{})", mention(workflow, element), source.position.line)
+        format!("{} ({party}{file}{})", workflow.mention(element), source.position.line)
     }
 
     fn kind(&self, element: ElementId) -> ElementKind {
@@ -163,7 +164,7 @@ impl Writer<'_> {
         let (workflow, waiter) = (self.workflow, self.name(wait.at));
         let is_join = self.kind(wait.at) == ElementKind::ParallelGateway;
         let awaited = match wait.is_for_message(workflow) {
-            true => format!("a message from {}", mention(workflow, sender(workflow, wait.lacks))),
+            true => format!("a message from {}", workflow.mention(sender(workflow, wait.lacks))),
             false if is_join => "every incoming flow".to_owned(),
             false => "a signal".to_owned(),
         };
@@ -218,7 +219,7 @@ impl Writer<'_> {
         rival: Option<TransitionId>,
         stays: bool,
     ) -> Option<String> {
-        let host = mention(self.workflow, from);
+        let host = self.workflow.mention(from);
         if let Some(event) = self.boundary_of(taken) {
             return Some(format!("{} can interrupt {host} and lead elsewhere", self.name(event)));
         }

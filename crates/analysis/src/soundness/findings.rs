@@ -1,5 +1,7 @@
 //! From the engine's evidence to findings. Nothing is reported that does not replay on the workflow's own net.
 
+use flowproof_index::distinct;
+use flowproof_model::words::list;
 use flowproof_model::{
     Details, ElementId, ElementKind, Ending, Finding, Role, Rule, TaskId, Witness, Workflow,
 };
@@ -8,7 +10,6 @@ use flowproof_net::{IdVec, Marking, Net, PlaceId, Run, TransitionId, slice};
 
 use super::cause::{self, Flaw, likely_cause};
 use super::waits::{is_drawn, may_be_due_to_bound, waits};
-use crate::names::{distinct, list, mention, mention_all};
 
 /// How many places to try when tracing a second token back to where it first arises.
 const MAX_ORIGINS: usize = 64;
@@ -66,7 +67,7 @@ pub(super) fn dead_tasks(workflow: &Workflow, dead: &[TaskId]) -> Option<Finding
     let cause = cause::of_dead_tasks(workflow, elements.get(..MAX_ORIGINS).unwrap_or(&elements));
     Some(Finding {
         rule: Rule::DeadTask,
-        message: format!("No case can ever carry out {}.", mention_all(workflow, &elements)),
+        message: format!("No case can ever carry out {}.", workflow.mention_all(&elements)),
         cause: cause.map(|cause| cause.text),
         elements,
         witness: Witness::default(),
@@ -168,7 +169,7 @@ impl Teller<'_> {
     }
 
     fn all(&self, elements: &[ElementId]) -> String {
-        mention_all(self.workflow, elements)
+        self.workflow.mention_all(elements)
     }
 
     fn deadlock(&self, marking: &Marking) -> Draft {
@@ -221,7 +222,7 @@ impl Teller<'_> {
                 ElementKind::ParallelGateway => " for one of its branches".to_owned(),
                 _ => String::new(),
             };
-            format!("{} waits for ever{awaited}", mention(workflow, node))
+            format!("{} waits for ever{awaited}", workflow.mention(node))
         };
         let mut message = format!("A case can get stuck: {}.", list(elements.iter().map(clause)));
         if elements.is_empty() {
@@ -284,7 +285,7 @@ impl Teller<'_> {
 
     fn overflow(&self, place: PlaceId, run: &[TransitionId]) -> Draft {
         let spot = self.workflow.places[place].element;
-        let name = mention(self.workflow, spot);
+        let name = self.workflow.mention(spot);
         let mut sources = self.of_steps(run.iter().filter(|&&t| self.net.can_increase(t, place)));
         sources.retain(|&source| source != spot);
         let from = if sources.is_empty() { String::new() } else { format!(", from {}", self.all(&sources)) };

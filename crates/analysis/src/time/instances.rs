@@ -5,7 +5,6 @@ use flowproof_net::{IdVec, TransitionId};
 use hashbrown::HashSet;
 
 use super::{Phase, TimedNet};
-use crate::names::{mention, step_element};
 use crate::occurrences::Occurrences;
 
 /// Why it cannot be said how long the instances of some activity queue for one of `resources`, if that is so.
@@ -14,9 +13,8 @@ pub(crate) fn queueing<'a>(
     resources: impl IntoIterator<Item = &'a Resource>,
 ) -> Option<String> {
     let is_batch = |t| matches!(workflow.transitions[t].tempo, Tempo::Batch(_));
-    let batches = Vec::from_iter(
-        workflow.transitions.ids().filter(|&t| is_batch(t)).map(|t| step_element(workflow, t)),
-    );
+    let batches =
+        Vec::from_iter(workflow.transitions.ids().filter(|&t| is_batch(t)).map(|t| workflow.step_element(t)));
     let has_copies =
         batches.iter().any(|it| it.is_none_or(|it| workflow.elements[it].kind != ElementKind::Task));
     let occurrences = Occurrences::new(workflow);
@@ -24,7 +22,7 @@ pub(crate) fn queueing<'a>(
         let is_repeated = |&&step: &&_| {
             batches.contains(&Some(step)) || has_copies && occurrences.beginnings(step).len() > 1
         };
-        let step = mention(workflow, *resource.acquire.iter().find(is_repeated)?);
+        let step = workflow.mention(*resource.acquire.iter().find(is_repeated)?);
         Some(format!(
             "parallel instances of {step} compete for \"{}\"; draw them as parallel branches",
             resource.name
@@ -48,7 +46,7 @@ pub(crate) fn crowding(workflow: &Workflow, net: &TimedNet) -> Option<String> {
         let room = bell.delay.least.times(slots as i64);
         let fits = times.is_some_and(|times| times as usize <= slots)
             || lifetime(workflow, &longest, bell.transition).is_some_and(|lifetime| lifetime <= room);
-        let name = mention(workflow, event);
+        let name = workflow.mention(event);
         (!fits).then(|| {
             format!("{name} may start more than {slots} instances at once, and no more were explored")
         })

@@ -3,7 +3,6 @@
 use flowproof_model::{ElementId, Ending, Interval, Workflow};
 use flowproof_net::{Arc, Id, IdVec, PlaceId, Rows, Tokens, TransitionId, id_type};
 
-use crate::names::mention_all;
 use crate::occurrences::Occurrences;
 
 id_type!(
@@ -206,7 +205,7 @@ impl TimedNet {
     /// Its assumptions, and which steps have no duration.
     pub fn notes(&self, workflow: &Workflow) -> Vec<String> {
         let missing =
-            || format!("Without a duration, {} may take any time.", mention_all(workflow, &self.missing));
+            || format!("Without a duration, {} may take any time.", workflow.mention_all(&self.missing));
         self.assumptions.iter().cloned().chain((!self.missing.is_empty()).then(missing)).collect()
     }
 

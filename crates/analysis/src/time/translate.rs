@@ -3,13 +3,13 @@
 //! Each transition first becomes the step with its own index. The passes below add what a race of clocks alone
 //! would get wrong.
 
+use flowproof_index::distinct;
 use flowproof_model::{ElementKind, Interval, Policy, Repeats, Resource, Role, Tempo, Workflow};
 use flowproof_net::{Arc, Id, IdVec, PlaceId, Rows, Tokens, TransitionId};
 use hashbrown::HashMap;
 
 use super::pace::{Kind, Pace, paces, subject};
 use super::{Bag, Phase, Step, StepId, Test, TimedNet};
-use crate::names::{distinct, mention};
 use crate::occurrences::Occurrences;
 
 mod claims;
@@ -274,7 +274,7 @@ impl Translator<'_> {
             }
         }
         let times = if repeats.most == 1 { "once".into() } else { format!("{} times", repeats.most) };
-        let name = mention(self.workflow, element);
+        let name = self.workflow.mention(element);
         self.net.assumptions.push(format!("In one case, {name} begins at most {times}."));
     }
 

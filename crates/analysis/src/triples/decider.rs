@@ -247,7 +247,7 @@ impl<'a> Decider<'a> {
                 survey.decide(&self.triples, pending, &mut self.activities)
             });
         match settled {
-            Err(limit @ GaveUp::Budget(Exhausted::Time(_))) => Err(limit),
+            Err(limit @ GaveUp::Budget(Exhausted::Time(_) | Exhausted::States(_))) => Err(limit),
             _ => Ok(()),
         }
     }

@@ -2,12 +2,13 @@
 //! behind a `throw` or an `exit`, loops with no rounds, and join conditions that never hold.
 
 use flowproof_index::graph::Components;
+use flowproof_model::words::quoted;
 use flowproof_model::{ElementId, Hint};
 use flowproof_net::{Id, IdVec};
 
 use super::order::{Moment, Order};
 use super::tree::{ActivityId, Kind, LoopStyle, Scope, Tree};
-use crate::names::{list, quoted};
+use crate::names::list;
 
 pub(super) fn of(tree: &Tree) -> Vec<Hint> {
     let (stoppers, first_tasks) = (stoppers(tree), first_in_source(tree));

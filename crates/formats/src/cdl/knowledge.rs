@@ -4,10 +4,10 @@
 //! that are built from it can only do so if a message or their own data tells them.
 
 use flowproof_model::TaskId;
+use flowproof_model::words::quoted;
 use hashbrown::HashSet;
 
 use super::tree::{Activity, Choreography, ParticipantId, Timers, Unit};
-use crate::names::quoted;
 
 /// A sentence for each choice in which somebody acts without knowing the outcome.
 pub fn unobserved_choices(tree: &Choreography) -> Vec<String> {

@@ -4,6 +4,7 @@ use std::hash::BuildHasher;
 
 use flowproof_budget::Budget;
 use flowproof_model::log::*;
+use flowproof_model::words::quoted;
 use flowproof_model::{AccessMode, Diagnostic};
 use flowproof_net::{Id, IdVec};
 
@@ -13,7 +14,6 @@ use super::field::Field;
 use super::time::{Clock, DateOrder, Reading};
 use super::{Options, at_line};
 use crate::ReadError;
-use crate::names::quoted;
 
 /// More are a sign that the wrong column was taken.
 const MAX_ACTIVITIES: usize = 5000;

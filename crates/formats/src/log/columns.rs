@@ -3,12 +3,13 @@
 use flowproof_model::Diagnostic;
 use flowproof_model::log::AttributeId;
 use flowproof_model::name::fold;
+use flowproof_model::words::quoted;
 use hashbrown::HashMap;
 
 use super::builder::Builder;
 use super::field::{Field, NAMES};
 use super::{Options, time};
-use crate::names::{list, nearest, quoted};
+use crate::names::{list, nearest};
 
 /// Names that number the rows or events, and are no data.
 const BOOKKEEPING: [&str; 7] = ["", "unnamed0", "index", "eventid", "identityid", "variant", "variantindex"];

@@ -20,10 +20,10 @@ use std::io::{Cursor, Read};
 use flate2::read::MultiGzDecoder;
 use flowproof_budget::Budget;
 use flowproof_model::log::EventLog;
+use flowproof_model::words::quoted;
 use flowproof_model::{Diagnostic, Position};
 use quick_xml::events::Event;
 
-use crate::names::quoted;
 use crate::{ReadError, text};
 use builder::Builder;
 pub use field::Field;

@@ -6,6 +6,7 @@ use csv::{ReaderBuilder, StringRecord};
 use flowproof_model::Diagnostic;
 use flowproof_model::log::AttributeId;
 use flowproof_model::name::is_blank;
+use flowproof_model::words::quoted;
 
 use super::builder::{Builder, is_missing};
 use super::columns::{self, Meaning};
@@ -13,7 +14,6 @@ use super::field::Field;
 use super::stream::{MAX_RECORD_BYTES, Stream};
 use super::{Options, at_line};
 use crate::ReadError;
-use crate::names::quoted;
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
 

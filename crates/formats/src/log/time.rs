@@ -2,10 +2,10 @@
 
 use flowproof_model::Diagnostic;
 use flowproof_model::log::Instant;
+use flowproof_model::words::quoted;
 use jiff::civil::Date;
 
 use super::{Options, at_line};
-use crate::names::quoted;
 
 const DAY: i64 = 86_400_000;
 const EPOCH: Date = Date::constant(1970, 1, 1);

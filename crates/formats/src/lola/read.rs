@@ -1,12 +1,13 @@
 //! The grammar of place/transition nets that LoLA 1, LoLA 2 and Anica accept between them.
 
+use flowproof_model::words::quoted;
 use flowproof_model::{Diagnostic, ElementId, ElementKind, Preset, Workflow};
 use flowproof_net::{Arc, Arcs, IdVec, Marking, PlaceId, Tokens};
 use hashbrown::HashMap;
 
 use super::RECORD;
 use super::lexer::Lexer;
-use crate::names::{nearest, quoted};
+use crate::names::nearest;
 use crate::plain::{PlainNet, parse_tokens};
 use crate::xml::{Document, Node};
 use crate::{Locator, ReadError, Source};

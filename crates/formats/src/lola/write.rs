@@ -2,12 +2,12 @@
 
 use std::fmt::Write as _;
 
+use flowproof_model::words::quoted;
 use flowproof_model::{Diagnostic, Policy, Preset, Workflow};
 use flowproof_net::Arc;
 
 use super::RECORD;
 use super::lexer::is_delimiter;
-use crate::names::quoted;
 use crate::plain::{Export, presets};
 
 /// Writes the net of a workflow, with the policy's labels.

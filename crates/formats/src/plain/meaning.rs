@@ -6,6 +6,7 @@
 
 use std::fmt::Write as _;
 
+use flowproof_model::words::quoted;
 use flowproof_model::{
     Diagnostic, Element, ElementId, ElementKind, Ending, Party, Place, Preset, Role, Task, Transition,
     Workflow,
@@ -15,7 +16,6 @@ use hashbrown::HashMap;
 
 use super::Export;
 use super::parse_tokens;
-use crate::names::quoted;
 use crate::xml::{Node, escape};
 
 const ROLES: [(Role, &str); 6] = [

@@ -4,6 +4,7 @@ mod export;
 mod meaning;
 mod roles;
 
+use flowproof_model::words::quoted;
 use flowproof_model::{
     Diagnostic, Diagram, Element, ElementId, ElementKind, Ending, Party, PartyId, Place, Position, Preset,
     Role, Task, TaskId, Transition, Workflow,
@@ -93,7 +94,7 @@ pub(crate) fn parse_tokens(text: &str) -> Result<Tokens, String> {
     text.parse()
         .ok()
         .filter(|&tokens| tokens <= MAX_TOKENS)
-        .ok_or_else(|| format!("{} is not a whole number from 0 to {MAX_TOKENS}", crate::names::quoted(text)))
+        .ok_or_else(|| format!("{} is not a whole number from 0 to {MAX_TOKENS}", quoted(text)))
 }
 
 /// Refuses the final marking `at` if `count` of them are too many for a net with so many places.

@@ -1,5 +1,6 @@
 //! What soundness demands of each place of a plain net, and when its cases end.
 
+use flowproof_model::words::quoted;
 use flowproof_model::{Ending, Role, Workflow};
 use flowproof_net::{Marking, Net, PlaceId, conserved_places};
 
@@ -63,7 +64,7 @@ fn mark_source(workflow: &mut Workflow) {
         let mut builder = net.to_builder();
         builder.mark(source, 1);
         workflow.net = builder.build();
-        let name = names::quoted(workflow.place_element(source).label());
+        let name = quoted(workflow.place_element(source).label());
         format!("The net has no tokens, so a case starts with one in {name}, its only source place.")
     } else {
         "The net has no tokens and no single source place to put one in, so it starts empty.".into()

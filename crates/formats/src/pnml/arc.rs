@@ -1,12 +1,12 @@
 //! The arcs of each transition, of all the kinds that editors draw.
 
+use flowproof_model::words::quoted;
 use flowproof_net::{Arc, Arcs, IdVec};
 
 use super::label::{Counter, Label, flag, refuse_unknown};
 use super::outline::{Outline, StepId, Target};
 use super::unsupported;
 use crate::ReadError;
-use crate::names::quoted;
 use crate::xml::Node;
 
 #[derive(Clone, Copy)]

@@ -1,11 +1,11 @@
 //! Place capacities, by the complement construction: a second place counts the room that is left.
 
+use flowproof_model::words::quoted;
 use flowproof_model::{Diagnostic, Element, Ending, Place, Role, Workflow};
 use flowproof_net::{Arc, IdVec, Marking, NetBuilder, PlaceId, Tokens};
 
 use super::unsupported;
 use crate::ReadError;
-use crate::names::quoted;
 use crate::xml::Node;
 
 /// The most tokens that a place may hold after a firing.

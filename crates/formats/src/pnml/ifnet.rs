@@ -2,6 +2,7 @@
 //!
 //! A place becomes one place for each colour that it can hold.
 
+use flowproof_model::words::quoted;
 use flowproof_model::{
     Access, AccessMode, DataItem, Diagnostic, Element, ElementId, ElementKind, ItemId, Place, Preset, Role,
     TaskId, Workflow,
@@ -14,7 +15,6 @@ use super::label::{Label, flag, refuse_all_but};
 use super::outline::{Outline, Target};
 use super::unsupported;
 use crate::ReadError;
-use crate::names::quoted;
 use crate::plain::{PlainNet, parse_tokens};
 use crate::xml::Node;
 

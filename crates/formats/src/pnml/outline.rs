@@ -1,13 +1,14 @@
 //! Gathers the nodes and arcs of a net from its pages, and resolves the ids that they go by.
 
 use flowproof_model::Diagnostic;
+use flowproof_model::words::quoted;
 use flowproof_net::{Id, IdVec, PlaceId, id_type};
 use hashbrown::{HashMap, HashSet};
 
 use super::label::{flag, refuse_unknown};
 use super::{coloured, unsupported};
 use crate::ReadError;
-use crate::names::{nearest, quoted};
+use crate::names::nearest;
 use crate::xml::Node;
 
 id_type!(

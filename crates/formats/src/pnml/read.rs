@@ -1,5 +1,6 @@
 //! Turns the parts of a PNML net into a workflow.
 
+use flowproof_model::words::quoted;
 use flowproof_model::{Diagnostic, ElementId, ElementKind, Party, PartyId, TaskId, Workflow};
 use flowproof_net::{Arcs, IdVec, Marking, PlaceId, TransitionId};
 use hashbrown::HashMap;
@@ -9,7 +10,6 @@ use super::label::{Counter, Label, flag, refuse_unknown, tool_data};
 use super::outline::{Outline, StepId, Target};
 use super::timing::{self, Timing};
 use super::{INVISIBLE, TOOL, arc, coloured, unsupported};
-use crate::names::quoted;
 use crate::plain::{PlainNet, check_final_markings};
 use crate::xml::Node;
 use crate::{ReadError, Source};

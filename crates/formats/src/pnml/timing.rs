@@ -1,13 +1,13 @@
 //! Priorities and delays. The analyses know neither, so a net may have them only where they never decide anything.
 
 use flowproof_model::Workflow;
+use flowproof_model::words::quoted;
 use flowproof_net::{IdVec, Marking, Net, TransitionId};
 use hashbrown::HashSet;
 
 use super::label::{Label, flag};
 use super::unsupported;
 use crate::ReadError;
-use crate::names::quoted;
 use crate::xml::Node;
 
 /// How many numbers of tokens and transitions the search for a pre-emption looks at before it gives up.

@@ -1,6 +1,7 @@
 //! `[performers]` and `[access]`: what the model does not show, added to the workflow.
 
 use flowproof_model::name::{collapse, fold};
+use flowproof_model::words::quoted;
 use flowproof_model::{
     Access, AccessMode, DataItem, Diagnostic, Element, ElementKind, Party, Position, Workflow,
 };
@@ -10,7 +11,6 @@ use super::data::Data;
 use super::directory::{Directory, Kind};
 use super::parse::Parser;
 use super::{Name, ResolveError};
-use crate::names::quoted;
 
 #[derive(Debug, Default)]
 pub(super) struct Additions {

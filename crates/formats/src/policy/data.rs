@@ -1,12 +1,12 @@
 //! `[clearances]`, `[data]`, `[readers]`, `[[separate]]`, `[[bind]]` and `[[wall]]`.
 
+use flowproof_model::words::quoted;
 use flowproof_model::{Diagnostic, Duty, DutyKind, Level, Policy};
 
 use super::directory::{Directory, Kind, Target};
 use super::levels::Levels;
 use super::parse::Parser;
 use super::{Name, ResolveError};
-use crate::names::quoted;
 
 #[derive(Debug, Default)]
 pub(super) struct Data {

@@ -3,13 +3,14 @@
 use std::cell::OnceCell;
 
 use flowproof_model::name::{collapse, fold};
+use flowproof_model::words::{join, quoted};
 use flowproof_model::{ElementId, ElementKind, ItemId, PartyId, TaskId, Workflow};
 use flowproof_net::IdVec;
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use super::{Name, ResolveError};
-use crate::names::{enumerate, nearest, quoted};
+use crate::names::{enumerate, nearest};
 
 /// What a policy can name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -283,11 +284,7 @@ impl<'w> Directory<'w> {
             return name
                 .error(message, Some(format!("name the step, which stands for its failure too: {ids}")));
         }
-        let nouns: Vec<_> = kinds.iter().map(|kind| kind.noun()).collect();
-        let wanted = match nouns.split_last() {
-            Some((last, others)) if !others.is_empty() => format!("{} or {last}", others.join(", ")),
-            _ => nouns.concat(),
-        };
+        let wanted = join(kinds.iter().map(|kind| kind.noun().into()), " or ", usize::MAX);
         let folded = fold(&name.text);
         let other = self.workflow.elements.iter().find(|it| it.id == name.text || fold(it.label()) == folded);
         let message = match other {

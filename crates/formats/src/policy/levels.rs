@@ -1,12 +1,13 @@
 //! `levels`, and the names of levels in other sections.
 
 use flowproof_model::name::{collapse, fold};
+use flowproof_model::words::quoted;
 use flowproof_model::{Diagnostic, Label, Lattice, LatticeError, Level};
 use hashbrown::HashMap;
 
 use super::DECLASSIFY;
 use super::parse::{Parser, Value};
-use crate::names::{nearest, quoted};
+use crate::names::nearest;
 
 /// The lattice that the file declares, or the default.
 pub(super) fn parse(parser: &Parser<'_>) -> Result<Lattice, Diagnostic> {

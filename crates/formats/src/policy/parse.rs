@@ -1,12 +1,13 @@
 //! Reads TOML values with their positions, for the files that each know some sections.
 
 use flowproof_model::Diagnostic;
+use flowproof_model::words::quoted;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::Name;
 use crate::Locator;
-use crate::names::{nearest, quoted};
+use crate::names::nearest;
 
 pub(super) type Value<'a> = Spanned<DeValue<'a>>;
 

@@ -1,6 +1,7 @@
 //! `[[resource]]`.
 
 use flowproof_model::name::{collapse, fold};
+use flowproof_model::words::quoted;
 use flowproof_model::{Diagnostic, Policy, Resource};
 use flowproof_net::Tokens;
 use hashbrown::HashSet;
@@ -8,7 +9,6 @@ use hashbrown::HashSet;
 use super::directory::{Directory, Kind};
 use super::parse::Parser;
 use super::{Name, ResolveError};
-use crate::names::quoted;
 
 const MAX_CAPACITY: Tokens = 1_000_000;
 

@@ -1,12 +1,13 @@
 //! `[[secret]]`, with the disclosures that it accepts.
 
 use flowproof_model::name::{collapse, fold};
+use flowproof_model::words::quoted;
 use flowproof_model::{Acceptance, Channel, Diagnostic, ElementId, Observer, Policy, Secret};
 
 use super::directory::{Directory, Kind, Target};
 use super::parse::{Parser, Value};
 use super::{Name, ResolveError};
-use crate::names::{nearest, quoted};
+use crate::names::nearest;
 
 /// What `step` says for the end of the case, unless something in the model has that name.
 const END: &str = "end of case";

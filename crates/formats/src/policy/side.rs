@@ -1,10 +1,10 @@
 //! The side files of an IF-net, as SEPIA and SWAT save them: a labeling, an analysis context, or both in one.
 
+use flowproof_model::words::quoted;
 use flowproof_model::{Diagnostic, Label, Lattice, Level, Policy, Preset};
 
 use super::directory::{Directory, Kind};
 use super::{Name, PolicyFile, ResolveError};
-use crate::names::quoted;
 use crate::xml::{Document, Node};
 
 /// What a labeling says beyond the sections of a policy file.

@@ -1,12 +1,12 @@
 //! Hands the values of a section to the things that its names stand for.
 
 use flowproof_model::TaskId;
+use flowproof_model::words::quoted;
 use flowproof_net::IdVec;
 use hashbrown::{HashMap, HashSet};
 
 use super::directory::{Directory, Kind, Target};
 use super::{Name, ResolveError};
-use crate::names::quoted;
 
 impl Directory<'_> {
     /// The value of each thing that `entries` name. Two names for one thing must agree on its `what`.

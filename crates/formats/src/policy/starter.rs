@@ -3,13 +3,13 @@
 use std::fmt::Write as _;
 
 use flowproof_model::name::collapse;
+use flowproof_model::words::quoted;
 use flowproof_model::{ElementId, Interval, PartyId, Preset, Workflow};
 use hashbrown::HashSet;
 
 use super::DECLASSIFY;
 use super::directory::{Directory, Kind, Target};
 use super::secrets::{OBSERVER, SECRET};
-use crate::names::quoted;
 
 /// What a name in `[tasks]` may stand for.
 const LABELLED: &[Kind] = &[Kind::Task, Kind::Party];

@@ -1,5 +1,6 @@
 //! `[tasks]` and `[costs]`.
 
+use flowproof_model::words::quoted;
 use flowproof_model::{Cost, Diagnostic, Label, Policy, Preset};
 use toml::de::DeValue;
 
@@ -7,7 +8,7 @@ use super::directory::Directory;
 use super::levels::Levels;
 use super::parse::{Parser, Value};
 use super::{DECLASSIFY, Name, ResolveError};
-use crate::names::{list, quoted};
+use crate::names::list;
 
 #[derive(Debug, Default)]
 pub(super) struct Tasks {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use flowproof_model::name::collapse;
+use flowproof_model::words::quoted;
 use flowproof_model::{
     Deadline, Diagnostic, Duration, DurationError, ElementId, ElementKind, Interval, Policy, Position,
     Repeats,
@@ -11,7 +12,6 @@ use flowproof_model::{
 use super::directory::{Directory, Kind, Target};
 use super::parse::{Parser, Value};
 use super::{Name, ResolveError};
-use crate::names::quoted;
 
 /// The key in `[durations]` for every task that has no entry.
 const OTHER_TASKS: &str = "*";

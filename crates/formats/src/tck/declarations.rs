@@ -1,5 +1,7 @@
 //! Splits a file into declarations: fields between colons, and attributes in braces.
 
+use flowproof_model::words::quoted;
+
 use crate::automata::flaw::{Flaw, Result};
 use crate::automata::syntax::ast::Name;
 
@@ -24,7 +26,7 @@ impl<'a> Field<'a> {
     }
 
     pub fn expected(self, what: &str) -> Flaw {
-        Flaw::new(self.at, format!("expected {what}, but found {}", crate::names::quoted(self.text)))
+        Flaw::new(self.at, format!("expected {what}, but found {}", quoted(self.text)))
     }
 
     pub fn name(self) -> Result<Name> {

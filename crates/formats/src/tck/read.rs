@@ -1,6 +1,7 @@
 //! From declarations to a network.
 
 use flowproof_model::Diagnostic;
+use flowproof_model::words::quoted;
 use flowproof_timed::model::*;
 use hashbrown::HashMap;
 
@@ -49,11 +50,8 @@ impl<'t> Table<'t> {
 
     fn get(&self, name: Field<'_>, kind: &str) -> Result<usize> {
         self.0.get(name.text).map(|&(number, _)| number).ok_or_else(|| {
-            Flaw::new(
-                name.at,
-                format!("the {kind} {} is not declared before this", crate::names::quoted(name.text)),
-            )
-            .with_help(nearest(name.text, self.0.keys().copied()))
+            Flaw::new(name.at, format!("the {kind} {} is not declared before this", quoted(name.text)))
+                .with_help(nearest(name.text, self.0.keys().copied()))
         })
     }
 }

@@ -1,6 +1,7 @@
 //! The XML format. Its elements hold pieces of the same language as an `.xta` file.
 
 use flowproof_model::Position;
+use flowproof_model::words::quoted;
 use flowproof_timed::model::Urgency;
 use hashbrown::HashSet;
 
@@ -85,8 +86,7 @@ impl<'d> Pieces<'d> {
         for label in node.children_named("label") {
             let kind = label.attribute("kind").unwrap_or_default();
             if !kinds.contains(&kind) && !kind.starts_with("comment") && !kind.starts_with("testcode") {
-                let message =
-                    format!("a <{}> has no label of the kind {}", node.name(), crate::names::quoted(kind));
+                let message = format!("a <{}> has no label of the kind {}", node.name(), quoted(kind));
                 return Err(self
                     .flaw(label, message)
                     .with_help(crate::names::nearest(kind, kinds.iter().copied())));

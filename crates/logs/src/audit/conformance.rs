@@ -3,7 +3,7 @@
 use flowproof_budget::Exhausted;
 
 use super::finding::{Details, Gathering};
-use super::{Audit, Context, cases};
+use super::{Context, Observations, cases};
 use crate::replay::{Fit, replay};
 
 /// A message names at most this many of the steps that were expected.
@@ -11,7 +11,7 @@ const MAX_EXPECTED: usize = 4;
 
 pub(super) fn check(
     Context { subject, chance, .. }: Context<'_>,
-    audit: &mut Audit,
+    audit: &mut Observations,
 ) -> Result<(), Exhausted> {
     let log = subject.log;
     if !subject.is_model {

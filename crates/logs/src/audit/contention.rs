@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, VecDeque};
 
 use flowproof_budget::Exhausted;
 use flowproof_model::log::{CaseId, Instant};
-use flowproof_model::{Channel, ElementId, Resource};
+use flowproof_model::{Channel, ElementId, Resource, ResourceId, SecretId};
 use flowproof_net::{Id, IdVec};
 
 use super::finding::Details;
 use super::measure::{Signs, Study, is_enough};
-use super::{Audit, Context, Subject, secrets};
+use super::{Context, Observations, Subject, secrets};
 use crate::statistics::{Condition, Scale, Tally};
 
 /// A stretch of time in which a case holds one unit.
@@ -124,9 +124,9 @@ impl Signs for Waits<'_> {
     }
 }
 
-pub(super) fn check(context: Context<'_>, audit: &mut Audit) -> Result<(), Exhausted> {
+pub(super) fn check(context: Context<'_>, audit: &mut Observations) -> Result<(), Exhausted> {
     let subject = context.subject;
-    for (index, resource) in subject.policy.resources.iter().enumerate() {
+    for (index, resource) in subject.policy.resources.entries() {
         let holdings = holdings(subject, resource);
         let all = holdings.iter().filter_map(|holding| Some((holding, holding.ready?))).collect();
         let waits = Waits { subject, name: format!("\"{}\"", resource.name), all };
@@ -138,7 +138,7 @@ pub(super) fn check(context: Context<'_>, audit: &mut Audit) -> Result<(), Exhau
         if resource.isolate {
             isolation(context, index, &holdings, &waits, audit)?;
         }
-        for secret in 0..subject.policy.secrets.len() {
+        for secret in subject.policy.secrets.ids() {
             disclosure(context, secret, resource, &holdings, &waits, audit)?;
         }
     }
@@ -148,10 +148,10 @@ pub(super) fn check(context: Context<'_>, audit: &mut Audit) -> Result<(), Exhau
 /// Does a wait tell whether other cases hold all units?
 fn isolation(
     context: Context<'_>,
-    index: usize,
+    index: ResourceId,
     holdings: &[Holding],
     waits: &Waits<'_>,
-    audit: &mut Audit,
+    audit: &mut Observations,
 ) -> Result<(), Exhausted> {
     let subject = context.subject;
     let occupancy = Occupancy::of(holdings.iter());
@@ -195,11 +195,11 @@ fn isolation(
 /// Does the observer's wait tell whether the resource is held for the secret?
 fn disclosure(
     context: Context<'_>,
-    index: usize,
+    index: SecretId,
     resource: &Resource,
     holdings: &[Holding],
     waits: &Waits<'_>,
-    audit: &mut Audit,
+    audit: &mut Observations,
 ) -> Result<(), Exhausted> {
     let Context { subject, actors, chance } = context;
     let (log, secret) = (subject.log, &subject.policy.secrets[index]);

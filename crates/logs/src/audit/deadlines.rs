@@ -2,11 +2,11 @@
 
 use flowproof_budget::Exhausted;
 use flowproof_model::log::{ActivityId, CaseId, Instant};
-use flowproof_model::{Deadline, Duration, ElementId, ElementKind, Interval};
+use flowproof_model::{Deadline, DeadlineId, Duration, ElementId, ElementKind, Interval};
 use flowproof_net::IdVec;
 
 use super::finding::{Details, Finding};
-use super::{Audit, Context, Subject, cases};
+use super::{Context, Observations, Subject, cases};
 use crate::statistics::{Tally, histogram};
 
 /// How the cases did on one deadline.
@@ -43,9 +43,9 @@ impl Mark {
 
 pub(super) fn check(
     Context { subject, chance, .. }: Context<'_>,
-    audit: &mut Audit,
+    audit: &mut Observations,
 ) -> Result<(), Exhausted> {
-    for (index, deadline) in subject.policy.timing.deadlines.iter().enumerate() {
+    for (index, deadline) in subject.policy.timing.deadlines.entries() {
         chance.budget.poll(0, 0)?;
         let punctuality = judge(subject, index, deadline, audit);
         audit.deadlines.push(punctuality);
@@ -53,7 +53,12 @@ pub(super) fn check(
     Ok(())
 }
 
-fn judge(subject: Subject<'_>, index: usize, deadline: &Deadline, audit: &mut Audit) -> Punctuality {
+fn judge(
+    subject: Subject<'_>,
+    index: DeadlineId,
+    deadline: &Deadline,
+    audit: &mut Observations,
+) -> Punctuality {
     let log = subject.log;
     let name = |elements: &[ElementId], edge: &str| match elements {
         [] => format!("the {edge} of the case"),

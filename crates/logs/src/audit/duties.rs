@@ -6,9 +6,9 @@ use flowproof_net::IdVec;
 
 use super::actors::ActorId;
 use super::finding::{Details, Gathering};
-use super::{Audit, Context, cases};
+use super::{Context, Observations, cases};
 
-pub(super) fn check(context: Context<'_>, audit: &mut Audit) -> Result<(), Exhausted> {
+pub(super) fn check(context: Context<'_>, audit: &mut Observations) -> Result<(), Exhausted> {
     for duty in &context.subject.policy.data.duties {
         context.chance.budget.poll(0, 0)?;
         judge(context, duty, audit);
@@ -16,7 +16,7 @@ pub(super) fn check(context: Context<'_>, audit: &mut Audit) -> Result<(), Exhau
     Ok(())
 }
 
-fn judge(Context { subject, actors, .. }: Context<'_>, duty: &Duty, audit: &mut Audit) {
+fn judge(Context { subject, actors, .. }: Context<'_>, duty: &Duty, audit: &mut Observations) {
     let log = subject.log;
     let tasks: IdVec<ActorId, Option<ElementId>> = actors
         .all

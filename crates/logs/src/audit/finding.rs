@@ -3,7 +3,7 @@
 use std::hash::Hash;
 
 use flowproof_model::log::{ActivityId, CaseId};
-use flowproof_model::{Breach, Channel, Duration, ElementId, Rule};
+use flowproof_model::{Breach, Channel, DeadlineId, Duration, ElementId, ResourceId, Rule, SecretId};
 use hashbrown::HashMap;
 
 /// Something that happened and should not have.
@@ -28,8 +28,8 @@ pub enum Details {
     Data(Rule, Breach),
     /// An observer can tell a secret.
     Secret {
-        /// The index of the secret in the policy.
-        secret: usize,
+        /// Which.
+        secret: SecretId,
         /// How.
         channel: Channel,
         /// Whether the plainest sign speaks for the secret, and not against it.
@@ -39,8 +39,8 @@ pub enum Details {
     },
     /// One case's waiting shows that another holds a resource.
     Isolation {
-        /// The index of the resource in the policy.
-        resource: usize,
+        /// Which.
+        resource: ResourceId,
         /// The step that most often holds it then.
         high: ElementId,
         /// The step that most often waits.
@@ -50,8 +50,8 @@ pub enum Details {
     },
     /// A deadline was missed.
     Deadline {
-        /// Its index in the policy.
-        deadline: usize,
+        /// Which.
+        deadline: DeadlineId,
         /// The longest time taken.
         worst: Duration,
     },
@@ -65,14 +65,14 @@ pub enum Details {
 }
 
 impl Details {
-    /// The stable id of its rule.
-    pub fn rule(&self) -> &'static str {
+    /// Its rule.
+    pub fn rule(&self) -> Rule {
         match self {
-            Self::Data(rule, _) => rule.id(),
-            Self::Secret { .. } => Rule::Secret.id(),
-            Self::Isolation { .. } => Rule::Isolation.id(),
-            Self::Deadline { .. } => Rule::Deadline.id(),
-            Self::Misfit { .. } => "conformance",
+            Self::Data(rule, _) => *rule,
+            Self::Secret { .. } => Rule::Secret,
+            Self::Isolation { .. } => Rule::Isolation,
+            Self::Deadline { .. } => Rule::Deadline,
+            Self::Misfit { .. } => Rule::Conformance,
         }
     }
 }

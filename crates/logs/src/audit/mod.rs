@@ -16,7 +16,7 @@ mod walls;
 
 use flowproof_budget::{Budget, Exhausted};
 use flowproof_model::log::{ActivityId, EventLog};
-use flowproof_model::{ElementId, PartyId, Policy, Verdict, Workflow};
+use flowproof_model::{ElementId, PartyId, Policy, Verdict, Workflow, words};
 use flowproof_net::IdVec;
 
 use crate::Binding;
@@ -28,7 +28,7 @@ pub use measure::{Bar, Measure, Tell};
 pub use summary::{ActivitySummary, Summary};
 
 /// The probability that chance alone gives an audit any statistical finding. Its tests share it equally.
-pub const FALSE_ALARMS: f64 = 0.005;
+const FALSE_ALARMS: f64 = 0.005;
 
 /// A log, and what it is judged by.
 #[derive(Clone, Copy)]
@@ -49,7 +49,7 @@ pub struct Subject<'s> {
 
 /// The result of [`audit`].
 #[derive(Clone, Debug, Default)]
-pub struct Audit {
+pub struct Observations {
     /// The log in figures.
     pub summary: Summary,
     /// What is wrong.
@@ -68,7 +68,7 @@ pub struct Audit {
     pub undecided: Vec<String>,
 }
 
-impl Audit {
+impl Observations {
     /// The overall answer.
     pub fn verdict(&self) -> Verdict {
         if self.findings.iter().any(|finding| finding.is_error) {
@@ -82,16 +82,16 @@ impl Audit {
 }
 
 /// Answers all that the policy asks of the log.
-pub fn audit(subject: Subject<'_>, budget: &Budget) -> Audit {
+pub fn audit(subject: Subject<'_>, budget: &Budget) -> Observations {
     let Subject { log, policy, .. } = subject;
     let tests = policy.secrets.len() * (2 + policy.resources.len())
         + policy.resources.iter().filter(|resource| resource.isolate).count();
     let chance = Chance { level: FALSE_ALARMS / tests.max(1) as f64, seed: subject.seed, budget };
     let is_survey = tests == 0 && policy.data == Default::default() && policy.timing.deadlines.is_empty();
-    let mut audit = Audit { summary: Summary::of(log), is_survey, ..Audit::default() };
+    let mut audit = Observations { summary: Summary::of(log), is_survey, ..Observations::default() };
     let actors = Actors::new(subject, !is_survey);
     let context = Context { subject, actors: &actors, chance };
-    type Part = fn(Context<'_>, &mut Audit) -> Result<(), Exhausted>;
+    type Part = fn(Context<'_>, &mut Observations) -> Result<(), Exhausted>;
     let parts: [(&str, Part); 6] = [
         ("Whether the cases fit the model", conformance::check),
         ("Data flow", flows::check),
@@ -143,5 +143,5 @@ impl Subject<'_> {
 
 /// `1 case`, `2 cases`.
 fn cases(count: usize) -> String {
-    format!("{count} case{}", if count == 1 { "" } else { "s" })
+    words::count(count, "case")
 }

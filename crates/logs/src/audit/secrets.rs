@@ -2,22 +2,22 @@
 
 use flowproof_budget::Exhausted;
 use flowproof_model::log::CaseId;
-use flowproof_model::{Channel, Secret};
+use flowproof_model::{Channel, Secret, SecretId};
 use hashbrown::HashMap;
 
 use super::finding::{Details, Finding};
 use super::measure::{Measure, Signs, Study, is_enough};
 use super::sight::{Sight, Sign};
-use super::{Audit, Context, Subject, cases};
+use super::{Context, Observations, Subject, cases};
 use crate::statistics::Tally;
 
 /// Times are compared within each sequence of steps that this many cases show.
 const COMMON: u64 = 100;
 
-pub(super) fn check(context: Context<'_>, audit: &mut Audit) -> Result<(), Exhausted> {
+pub(super) fn check(context: Context<'_>, audit: &mut Observations) -> Result<(), Exhausted> {
     let subject = context.subject;
     let all: Vec<CaseId> = subject.log.cases().collect();
-    (0..subject.policy.secrets.len()).try_for_each(|index| judge(context, index, &all, audit))
+    subject.policy.secrets.ids().try_for_each(|index| judge(context, index, &all, audit))
 }
 
 /// The names of `secret` and of its observer.
@@ -35,7 +35,12 @@ pub(super) fn labels(
     cases.map(|case| subject.log.trace(case).iter().any(|step| is_secret[step.activity])).collect()
 }
 
-fn judge(context: Context<'_>, index: usize, all: &[CaseId], audit: &mut Audit) -> Result<(), Exhausted> {
+fn judge(
+    context: Context<'_>,
+    index: SecretId,
+    all: &[CaseId],
+    audit: &mut Observations,
+) -> Result<(), Exhausted> {
     let Context { subject, actors, chance } = context;
     let secret = &subject.policy.secrets[index];
     let (names, labels) = (names(subject, secret), labels(subject, secret, all.iter().copied()));
@@ -135,7 +140,7 @@ pub(super) fn strata_by_sequence(sight: &Sight<'_>, units: usize) -> Vec<u32> {
 }
 
 /// Lists `measure` of the secret at `index`, and makes a finding of it if it is a leak.
-pub(super) fn report(subject: Subject<'_>, index: usize, measure: Measure, audit: &mut Audit) {
+pub(super) fn report(subject: Subject<'_>, index: SecretId, measure: Measure, audit: &mut Observations) {
     if measure.is_leak {
         let Measure { observer, hidden, channel, .. } = &measure;
         let how = match channel {

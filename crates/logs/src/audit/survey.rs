@@ -6,7 +6,7 @@ use flowproof_net::IdVec;
 
 use super::measure::{Study, is_enough};
 use super::sight::Sight;
-use super::{Audit, FALSE_ALARMS, Subject, secrets};
+use super::{FALSE_ALARMS, Observations, Subject, secrets};
 use crate::statistics::Tally;
 
 /// The ranking looks at this many cases, observers and steps, and lists this many channels.
@@ -15,7 +15,7 @@ const MAX_OBSERVERS: usize = 10;
 const MAX_SECRETS: usize = 40;
 const MAX_LISTED: usize = 10;
 
-pub(super) fn rank(subject: Subject<'_>, audit: &mut Audit) {
+pub(super) fn rank(subject: Subject<'_>, audit: &mut Observations) {
     let log = subject.log;
     let mut cases: Vec<CaseId> = log.cases().collect();
     if cases.len() > MAX_CASES {

@@ -2,7 +2,7 @@
 
 use flowproof_net::{Run, TransitionId};
 
-use crate::{Case, Channel, Duration, ElementId, Interval, ItemId};
+use crate::{Channel, DeadlineId, Duration, ElementId, Instance, Interval, ItemId, ResourceId};
 
 /// How an observer comes to know whether a secret takes place.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -89,7 +89,7 @@ pub enum Sighting {
         /// That step.
         step: ElementId,
         /// The index of the resource in the policy.
-        resource: usize,
+        resource: ResourceId,
     },
     /// The end of the case.
     End,
@@ -116,8 +116,8 @@ pub enum Grounds {
     },
     /// The secret lies in another case, which competes for a resource.
     OtherCase {
-        /// A run of both. The secret belongs to [`Case::High`].
-        run: Vec<(Case, TransitionId)>,
+        /// A run of both. The secret belongs to [`Instance::High`].
+        run: Vec<(Instance, TransitionId)>,
     },
     /// Data that the secret step wrote.
     Data {
@@ -156,5 +156,5 @@ pub struct Remedy {
     pub not_before: Duration,
     /// The positions in the policy of the deadlines that are met now and missed with the delay. `None` if that
     /// is undecided.
-    pub breaks: Option<Vec<usize>>,
+    pub breaks: Option<Vec<DeadlineId>>,
 }

@@ -2,7 +2,7 @@
 
 use flowproof_net::{PlaceId, TransitionId};
 
-use crate::{ElementId, TaskId};
+use crate::{ElementId, TaskId, Workflow};
 
 /// How a task is revealed to one whose level is not as high.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -68,5 +68,14 @@ impl Triple {
     /// Whether the change is that `high` adds tokens.
     pub fn raises(&self) -> bool {
         (self.kind == Influence::Causal) != self.inhibitor
+    }
+}
+
+impl Triple {
+    /// The same in the user's elements. Glue is called by the place where it acts.
+    pub fn link(&self, workflow: &Workflow) -> Link {
+        let place = workflow.places[self.place].element;
+        let [high, low] = [self.high, self.low].map(|t| workflow.step_element(t).unwrap_or(place));
+        Link { kind: self.kind, place, high, low }
     }
 }

@@ -6,14 +6,14 @@ use crate::{ElementId, Influence};
 
 /// The two cases of an IFnet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Case {
+pub enum Instance {
     /// The one that is to stay hidden.
     High,
     /// The one that observes.
     Low,
 }
 
-impl Case {
+impl Instance {
     /// Both.
     pub const BOTH: [Self; 2] = [Self::High, Self::Low];
 
@@ -48,5 +48,5 @@ pub struct Exposure {
     /// The least capacity at which this is proved gone, if there is one.
     pub capacity: Option<Tokens>,
     /// A run of both cases that ends with `low`. For a conflict, `high` was possible in its place.
-    pub run: Vec<(Case, TransitionId)>,
+    pub run: Vec<(Instance, TransitionId)>,
 }

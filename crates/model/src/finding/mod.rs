@@ -13,7 +13,7 @@ pub use data::Breach;
 pub use deadline::{Entry, Span, Timeline};
 pub use inference::{Conclusion, Gap, Grounds, Inference, Remedy, Sighting};
 pub use interference::{Influence, Leak, Link, Triple};
-pub use isolation::{Case, Exposure};
+pub use isolation::{Exposure, Instance};
 
 /// The answer to everything that was asked of one model. Of several answers the greatest counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,7 +38,7 @@ impl Verdict {
 }
 
 /// The kinds of finding.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Rule {
     /// A case can get stuck before its end.
     Deadlock,
@@ -76,6 +76,8 @@ pub enum Rule {
     ChineseWall,
     /// A case can take longer than a deadline allows.
     Deadline,
+    /// A case of a log does not fit the model.
+    Conformance,
 }
 
 impl Rule {
@@ -100,7 +102,13 @@ impl Rule {
             Self::Duty => "duty",
             Self::ChineseWall => "chinese-wall",
             Self::Deadline => "deadline",
+            Self::Conformance => "conformance",
         }
+    }
+
+    /// What a report calls a finding of this kind: `error` or `warning`.
+    pub fn severity(self) -> &'static str {
+        if self.is_error() { "error" } else { "warning" }
     }
 
     /// Whether a finding of this kind fails the model.

@@ -11,9 +11,9 @@ use flowproof_net::IdVec;
 use crate::{Lattice, Level, Preset, TaskId};
 pub use cost::Cost;
 pub use data::{DataPolicy, Duty, DutyKind};
-pub use resource::Resource;
-pub use secret::{Acceptance, Channel, Observer, Secret};
-pub use timing::{Deadline, Repeats, Timing};
+pub use resource::{Resource, ResourceId};
+pub use secret::{Acceptance, Channel, Observer, Secret, SecretId};
+pub use timing::{Deadline, DeadlineId, Repeats, Timing};
 
 /// What a policy says of one task.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,11 +57,11 @@ pub struct Policy {
     /// The cost of keeping each task in house.
     pub costs: IdVec<TaskId, Cost>,
     /// What cases compete for.
-    pub resources: Vec<Resource>,
+    pub resources: IdVec<ResourceId, Resource>,
     /// Who may learn which data, and who may do what.
     pub data: DataPolicy,
     /// What observers must not infer.
-    pub secrets: Vec<Secret>,
+    pub secrets: IdVec<SecretId, Secret>,
     /// How long things take, and how long they may.
     pub timing: Timing,
     /// What had to be decided to combine the sources of labels, in the user's words.
@@ -75,9 +75,9 @@ impl Policy {
             lattice: Lattice::default(),
             labels: IdVec::filled(tasks, None),
             costs: IdVec::filled(tasks, Cost::DEFAULT),
-            resources: Vec::new(),
+            resources: IdVec::new(),
             data: DataPolicy::default(),
-            secrets: Vec::new(),
+            secrets: IdVec::new(),
             timing: Timing::default(),
             assumptions: Vec::new(),
         }

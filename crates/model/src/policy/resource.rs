@@ -1,8 +1,14 @@
 //! What cases compete for.
 
+use flowproof_index::id_type;
 use flowproof_net::Tokens;
 
 use crate::{ElementId, Position};
+
+id_type!(
+    /// A [`Resource`] of a policy.
+    pub ResourceId
+);
 
 /// Something that a case holds for a while, and that only so many can hold at once.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,8 +1,14 @@
 //! What an observer must not be able to infer.
 
+use flowproof_index::id_type;
 use flowproof_net::IdVec;
 
 use crate::{ElementId, PartyId, Position, Workflow};
+
+id_type!(
+    /// A [`Secret`] of a policy.
+    pub SecretId
+);
 
 /// Nobody among the observers may tell whether something takes place in a case.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,6 +1,13 @@
 //! How long things take, and how long they may.
 
+use flowproof_index::{IdVec, id_type};
+
 use crate::{Duration, ElementId, Interval, Position};
+
+id_type!(
+    /// A [`Deadline`] of a policy.
+    pub DeadlineId
+);
 
 /// What a policy says of time.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -12,7 +19,7 @@ pub struct Timing {
     /// The most times that steps begin in one case.
     pub repeats: Vec<Repeats>,
     /// The limits to be checked.
-    pub deadlines: Vec<Deadline>,
+    pub deadlines: IdVec<DeadlineId, Deadline>,
 }
 
 impl Timing {

@@ -2,6 +2,7 @@
 
 mod diagram;
 mod element;
+mod mention;
 mod namesakes;
 mod observed;
 mod tempo;

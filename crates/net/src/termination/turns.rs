@@ -4,6 +4,8 @@
 use std::sync::OnceLock;
 use std::thread;
 
+use flowproof_budget::STACK_BYTES;
+
 use super::exploration::{Order, explore, explore_again};
 use super::{Outcome, Requirements, diagram};
 use crate::{Allowance, GaveUp, Net};
@@ -12,8 +14,6 @@ const GROWTH: usize = 16;
 const LEAST_FOR_DIAGRAM: usize = 16_384;
 /// From this effort on, a diagram takes long enough to be worth a thread.
 const WORTH_A_THREAD: usize = 65_536;
-/// The diagram's operations recurse once for each place.
-const STACK: usize = 8 << 20;
 
 pub(super) fn in_turns(
     net: &Net,
@@ -56,7 +56,7 @@ fn side_by_side(
 ) -> (Result<Outcome, GaveUp>, Option<Outcome>) {
     let rival = OnceLock::new();
     thread::scope(|scope| {
-        let diagram = thread::Builder::new().stack_size(STACK).spawn_scoped(scope, || {
+        let diagram = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || {
             let decided = decide();
             _ = rival.set(!matches!(decided, Err(GaveUp::Markings(_))));
             decided

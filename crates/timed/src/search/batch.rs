@@ -8,6 +8,8 @@ use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError, RwLock, TryLockError, TryLockResult};
 use std::thread;
 
+use flowproof_budget::STACK_BYTES;
+
 use super::explorer::{Explorer, Strategy};
 use super::frontier::Frontier;
 use super::harvest::{Harvest, Interest};
@@ -23,8 +25,6 @@ const LEAST_PORTION: usize = 16;
 const BACKLOG: usize = 2;
 /// The threads stop with so many bytes behind a node that the search must expand itself.
 const MOST_BYTES: usize = 8 << 20;
-/// As much as a main thread usually has.
-const STACK: usize = 8 << 20;
 
 /// The nodes whose turn is next, with their keys.
 #[derive(Default)]
@@ -115,7 +115,7 @@ impl<E: Entry> Batch<E> {
             thread::scope(|scope| {
                 for _ in 1..context.budget.threads().min(portions) {
                     // If a thread cannot be started, the others have more to do.
-                    _ = thread::Builder::new().stack_size(STACK).spawn_scoped(scope, work);
+                    _ = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
                 }
                 work();
             });

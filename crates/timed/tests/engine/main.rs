@@ -10,7 +10,4 @@ mod rules;
 mod runs;
 mod toy;
 
-/// The seeds for `cases` toys, or for as many times more as `FLOWPROOF_SOAK` says.
-fn seeds(cases: u64) -> std::ops::Range<u64> {
-    0..cases * std::env::var("FLOWPROOF_SOAK").map_or(1, |factor| factor.parse().expect("a number"))
-}
+use flowproof_testing::seeds;

@@ -1,5 +1,6 @@
 //! Loops that a case cannot leave.
 
+use flowproof_index::distinct;
 use flowproof_net::{IdVec, Rows};
 
 use super::Search;
@@ -29,7 +30,7 @@ impl Search<'_> {
             self.closure(self.edges.iter().map(|edge| (edge.target, edge.source)), self.exits.clone());
         let closing =
             self.edges.iter().rev().filter(|edge| edge.target <= edge.source).map(|edge| edge.source);
-        crate::names::distinct(closing.filter(|&id| !escapes[id]))
+        distinct(closing.filter(|&id| !escapes[id]))
     }
 
     /// A branch that loops for ever keeps the search from looking at the others. Could one of them matter?
@@ -40,9 +41,9 @@ impl Search<'_> {
             .ids()
             .filter(|&id| inside[id])
             .flat_map(|id| &self.shelves[nodes[id].shelf].outlook.stubborn);
-        let racing = crate::names::distinct(races.copied());
+        let racing = distinct(races.copied());
         let fired = self.edges.iter().filter(|edge| inside[edge.source]).filter_map(|edge| edge.step);
-        let (fired, class) = (crate::names::distinct(fired), &nodes[trapped].class);
+        let (fired, class) = (distinct(fired), &nodes[trapped].class);
         let enabled: Vec<_> = class.enabled().collect();
         self.stubborn
             .spread(class.marking(), &enabled, |step| fired.contains(&step) || !racing.contains(&step));

@@ -1,13 +1,13 @@
 //! What a provider could learn from a set of tasks.
 
+use flowproof_index::{Id, distinct};
 use flowproof_model::{
-    Channel, Conclusion, DutyKind, ElementId, ItemId, Observer, Policy, Secret, TaskId, Workflow,
+    Channel, Conclusion, DutyKind, ElementId, ItemId, Observer, Policy, Secret, SecretId, TaskId, Workflow,
 };
 use hashbrown::HashMap;
 
 use super::Ground;
 use crate::data::Source;
-use crate::names::distinct;
 use crate::secrets::channels::{Channels, ready};
 use crate::secrets::order::Setting;
 use crate::secrets::sight::Sight;
@@ -25,7 +25,7 @@ pub struct Oracle<'a> {
 /// One secret through one channel.
 #[derive(Clone, Copy)]
 pub struct Probe {
-    secret: usize,
+    secret: SecretId,
     reading: Reading,
     channel: Channel,
     /// For the channel `data`: a branch that the secret steers, and what telling it comes to.
@@ -115,13 +115,14 @@ impl<'a> Oracle<'a> {
     /// The questions by order, waiting and time, the cheap ones first. The observers of the secrets do not matter.
     pub fn probes(&self) -> Vec<Probe> {
         let secrets = &self.policy.secrets;
-        let is_first = |&at: &usize| secrets[..at].iter().all(|it| it.elements != secrets[at].elements);
+        let is_first =
+            |&at: &SecretId| secrets.iter().take(at.index()).all(|it| it.elements != secrets[at].elements);
         let readings =
-            |at: usize| self.channels.readings(&secrets[at].elements).into_iter().map(move |it| (at, it));
-        let subjects = Vec::from_iter((0..secrets.len()).filter(is_first).flat_map(readings));
+            |at: SecretId| self.channels.readings(&secrets[at].elements).into_iter().map(move |it| (at, it));
+        let subjects = Vec::from_iter(secrets.ids().filter(is_first).flat_map(readings));
         let mut all = Vec::new();
         for channel in [Channel::Choice, Channel::Contention, Channel::Timing] {
-            let is_asked = |&&(_, reading): &&(usize, Reading)| match channel {
+            let is_asked = |&&(_, reading): &&(SecretId, Reading)| match channel {
                 Channel::Contention => !self.channels.view(reading).contended.is_empty() && !reading.started,
                 Channel::Timing => self.channels.view(reading).timed.is_some(),
                 _ => true,
@@ -143,7 +144,7 @@ impl<'a> Oracle<'a> {
     /// What a provider of `task` alone infers, if that task is itself a secret.
     pub fn as_secret(&mut self, task: TaskId) -> Option<Ground> {
         let element = self.workflow.tasks[task].element;
-        let secret = self.policy.secrets.iter().position(|it| it.elements.contains(&element))?;
+        let secret = self.policy.secrets.entries().find(|it| it.1.elements.contains(&element))?.0;
         self.ask(
             Probe { secret, reading: Reading::default(), channel: Channel::Choice, steered: None },
             &[task],

@@ -12,7 +12,6 @@ use super::knowledge::{Knowledge, Seen};
 use super::order::Setting;
 use super::search::Terms;
 use super::{Disclosed, Obstacle, Question, wording};
-use crate::names::mention_all;
 use crate::time::{TimedNet, crowding};
 use runs::Runs;
 use search::{Telling, search};
@@ -23,7 +22,7 @@ pub fn net(workflow: &Workflow, policy: &Policy) -> Result<TimedNet, Obstacle> {
     match &net.missing[..] {
         [] => crowding(workflow, &net).map_or(Ok(net), |reason| Err(Obstacle::Other(reason))),
         missing => {
-            Err(Obstacle::Other(format!("[durations] says nothing of {}", mention_all(workflow, missing))))
+            Err(Obstacle::Other(format!("[durations] says nothing of {}", workflow.mention_all(missing))))
         }
     }
 }

@@ -1,14 +1,14 @@
 //! The delay that closes a timing leak: a step is held back until the latest moment at which it could be ready.
 
 use flowproof_budget::Budget;
+use flowproof_index::distinct;
 use flowproof_model::{
-    Duration, Element, ElementId, ElementKind, Interval, Place, Policy, Remedy, Role, Sighting, Transition,
-    Workflow,
+    DeadlineId, Duration, Element, ElementId, ElementKind, Interval, Place, Policy, Remedy, Role, Sighting,
+    Transition, Workflow,
 };
 use flowproof_net::{Arcs, Id, PlaceId, TransitionId};
 
 use super::runs::Runs;
-use crate::names::distinct;
 use crate::occurrences::Occurrences;
 use crate::secrets::order::Setting;
 use crate::secrets::sight::{Sight, starts};
@@ -80,9 +80,9 @@ impl<'a> Finder<'a> {
         let count = policy.timing.deadlines.len();
         let [before, now] =
             [(workflow, policy), (&padded, &held)].map(|it| self.deadlines(it.0, it.1).deadlines);
-        let is_broken = |&at: &usize| before[at].is_met() && !now[at].is_met();
-        let breaks =
-            (before.len() == count && now.len() == count).then(|| (0..count).filter(is_broken).collect());
+        let is_broken = |at: &DeadlineId| before[at.index()].is_met() && !now[at.index()].is_met();
+        let breaks = (before.len() == count && now.len() == count)
+            .then(|| policy.timing.deadlines.ids().filter(is_broken).collect());
         Some(Remedy { step, after, not_before, breaks })
     }
 }

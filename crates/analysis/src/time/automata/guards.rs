@@ -1,5 +1,6 @@
 //! Tests on the marking as expressions, also on the marking that a step is about to make.
 
+use flowproof_index::distinct;
 use flowproof_net::{Arc, PlaceId};
 use flowproof_timed::model::{BinaryOp, Comparison, Expr, Statement, UnaryOp};
 
@@ -126,7 +127,7 @@ impl Vocabulary<'_> {
     }
 
     pub fn update(&self, step: &Step) -> Vec<Statement> {
-        let changes = crate::names::distinct(step.written()).into_iter().filter_map(|place| {
+        let changes = distinct(step.written()).into_iter().filter_map(|place| {
             let (variable, given) = (self.places[place]?, weight(&step.gives, place));
             if step.resets.binary_search(&place).is_ok() {
                 return Some(Statement::assign(variable, Expr::Const(given)));

@@ -40,8 +40,7 @@ pub fn automata(workflow: &Workflow, policy: &Policy, identifier: fn(&str) -> St
     let mut queries = vec![("A[] not deadlock".to_owned(), "No case gets stuck.".to_owned())];
     for deadline in &policy.timing.deadlines {
         let process = observers::deadline(&mut words, &occurrences, deadline, processes.len());
-        let name =
-            crate::deadlines::name(workflow, deadline.from.first().copied(), deadline.to.first().copied());
+        let name = workflow.mention_span(deadline.from.first().copied(), deadline.to.first().copied());
         let comment = format!("It takes at most {} {name}.", deadline.within);
         queries.push((format!("A[] not {}.missed", process.name), comment));
         processes.push(process);

@@ -1,5 +1,6 @@
 //! Functions and their calls.
 
+use flowproof_model::words::count;
 use flowproof_timed::model::{
     Expr, Function, FunctionId, Operand, Place, Root, Storage, Type, UnaryOp, VariableId,
 };
@@ -209,8 +210,10 @@ pub(super) fn count_arguments(name: &Name, wanted: usize, given: usize) -> Resul
     if wanted == given {
         return Ok(());
     }
-    let plural = if wanted == 1 { "" } else { "s" };
-    Err(Flaw::new(name.at, format!("`{}` takes {wanted} argument{plural}, but is given {given}", name.text)))
+    Err(Flaw::new(
+        name.at,
+        format!("`{}` takes {}, but is given {given}", name.text, count(wanted, "argument")),
+    ))
 }
 
 /// Whether a block cannot be left at its end.

@@ -8,6 +8,8 @@ mod queries;
 mod statements;
 mod templates;
 
+use flowproof_model::words::quoted;
+
 use self::ast::Name;
 use self::lexer::Token;
 pub(crate) use self::lexer::{Dialect, TokenKind};
@@ -91,7 +93,7 @@ impl<'a> Parser<'a> {
         let message = match self.kind() {
             TokenKind::End => format!("expected {what}, but the text ends"),
             TokenKind::Unclosed => "this comment or string is never closed".to_owned(),
-            _ => format!("expected {what}, but found {}", crate::names::quoted(self.peek())),
+            _ => format!("expected {what}, but found {}", quoted(self.peek())),
         };
         Flaw::new(self.at(), message)
     }

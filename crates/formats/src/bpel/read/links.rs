@@ -1,5 +1,6 @@
 //! Flows and their links: both ends of each, and what lies between them.
 
+use flowproof_model::words::quoted;
 use flowproof_model::{ElementId, ElementKind};
 use flowproof_net::IdVec;
 use hashbrown::HashMap;
@@ -7,7 +8,7 @@ use hashbrown::HashMap;
 use super::{Context, Reader, Result, describe, expression, filled, is_named_part};
 use crate::bpel::join::Condition;
 use crate::bpel::tree::{Activity, ActivityId, ControlLink, Join, Kind, LinkId, Tree};
-use crate::names::{nearest, quoted};
+use crate::names::nearest;
 use crate::xml::Node;
 
 #[derive(Default)]

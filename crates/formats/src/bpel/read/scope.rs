@@ -1,12 +1,13 @@
 //! Scopes and their handlers.
 
+use flowproof_model::words::quoted;
 use flowproof_model::{ElementId, ItemId};
 use hashbrown::HashMap;
 
 use super::{Context, Reader, Result, filled, flag, is_set};
 use crate::bpel::fault::Catch;
 use crate::bpel::tree::{ActivityId, Kind, Scope};
-use crate::names::{nearest, quoted};
+use crate::names::nearest;
 use crate::xml::Node;
 
 /// What the reader has to remember of the scopes around it and inside them.

@@ -8,6 +8,7 @@ mod moves;
 mod role;
 
 use flowproof_model::name::Taken;
+use flowproof_model::words::quoted;
 use flowproof_model::{Diagnostic, Duration, ElementId, Interval, Schedule, TaskId, Timing};
 use flowproof_net::{Id, IdVec};
 use flowproof_timed::model::{BinaryOp, ChannelKind, Expr, Network, Storage, Type, Variable, VariableId};
@@ -20,7 +21,6 @@ use super::flow::{Edge, EdgeId, Flow, NodeId, Origin, ThreadId, Trigger};
 use super::store::Store;
 use super::tree::{Choreography, RoleId};
 use crate::automata::{Model, identifier};
-use crate::names::quoted;
 
 const UNITS: [(&str, Duration); 4] = [
     ("DAY", Duration::DAY),

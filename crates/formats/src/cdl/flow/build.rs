@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use flowproof_model::ElementId;
+use flowproof_model::words::quoted;
 use flowproof_net::{Id, IdVec};
 use hashbrown::HashMap;
 
@@ -10,7 +11,6 @@ use super::{Edge, Flow, Node, NodeId, Origin, Region, RegionId, Thread, ThreadId
 use crate::cdl::store::{Case, MAX_CASES, Store};
 use crate::cdl::tree::{Activity, Choreography, Effect, RoleId, WriteId};
 use crate::cdl::{Result, too_large};
-use crate::names::quoted;
 
 /// The most cases that all steps together may have.
 const MAX_TOTAL: usize = 2_000_000;

@@ -1,5 +1,6 @@
 //! Ordering structures, work units and the activities of a single role.
 
+use flowproof_model::words::quoted;
 use flowproof_model::{ElementId, ElementKind};
 
 use super::expression::Time;
@@ -140,7 +141,7 @@ impl<'d> Reader<'d> {
     fn silent_action(&mut self, xml: Node<'d>, context: Context) -> Result<Activity> {
         let role = self.package.role_of(xml)?.unwrap_or_else(|| {
             let role = self.default_role();
-            let name = crate::names::quoted(self.out.label(self.out.roles[role].element));
+            let name = quoted(self.out.label(self.out.roles[role].element));
             self.assume(xml, &format!("names no role, and is counted as the work of {name}"));
             role
         });

@@ -1,12 +1,12 @@
 //! The meaning of expressions, with the functions that WS-CDL supplies.
 
+use flowproof_model::words::quoted;
 use flowproof_model::{ElementId, ElementKind, Schedule};
 
 use super::xpath::{self, Syntax};
 use super::{Context, Reader, Result, filled, local};
 use crate::cdl::term::{Op, Term, Value};
 use crate::cdl::tree::{Condition, ConditionId, Flag, Part, Reference, RoleId, Slot, Timer, Timers};
-use crate::names::quoted;
 use crate::xml::Node;
 
 /// What the functions on time mean in a condition.

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use flowproof_model::words::quoted;
 use flowproof_model::{Diagnostic, ElementKind};
 use hashbrown::HashMap;
 
@@ -11,7 +12,7 @@ use super::xpath::{self, Syntax};
 use super::{Context, Reader, Result, filled, local, name_of, reference, unsupported};
 use crate::cdl::term::{Op, Term};
 use crate::cdl::tree::{Activity, Condition, Slot, Timers, Unit};
-use crate::names::{nearest, quoted};
+use crate::names::nearest;
 use crate::xml::Node;
 
 impl<'d> Reader<'d> {

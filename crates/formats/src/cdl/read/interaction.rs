@@ -1,12 +1,13 @@
 //! Interactions: their exchanges, records, exceptions and time-outs.
 
+use flowproof_model::words::quoted;
 use flowproof_model::{Diagnostic, ElementId, ElementKind};
 
 use super::expression::{mention, time_limit};
 use super::{Context, Reader, Result, filled, local, name_of, parts, reference, xpath};
 use crate::cdl::term::Term;
 use crate::cdl::tree::{Activity, Effect, Message, RoleId, Slot, Timer};
-use crate::names::{nearest, quoted};
+use crate::names::nearest;
 use crate::xml::Node;
 
 /// The type of the exception that a time-out raises when no record gives it one.

@@ -9,13 +9,13 @@ mod perform;
 mod variables;
 mod xpath;
 
+use flowproof_model::words::quoted;
 use flowproof_model::{Diagnostic, Element, ElementId, ElementKind};
 use flowproof_net::{Id, IdVec};
 use hashbrown::HashMap;
 
 use super::tree::{Choreography, RoleId, VariableId, WriteId};
 use crate::ReadError;
-use crate::names::quoted;
 use crate::xml::Node;
 use package::Package;
 use perform::{Frame, FrameId};

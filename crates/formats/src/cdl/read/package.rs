@@ -1,11 +1,12 @@
 //! The declarations of a package: roles, participants, types and choreographies.
 
+use flowproof_model::words::quoted;
 use flowproof_model::{Diagnostic, ElementKind};
 use hashbrown::HashMap;
 
 use super::{Result, element, filled, flag, local, name_of, parts, reference};
 use crate::cdl::tree::{Choreography, Role, RoleId};
-use crate::names::{list, nearest, quoted};
+use crate::names::{list, nearest};
 use crate::xml::Node;
 
 const DECLARATIONS: &[&str] = &[

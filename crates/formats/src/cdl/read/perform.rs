@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use flowproof_model::words::quoted;
 use flowproof_model::{Diagnostic, ElementId, ElementKind};
 use flowproof_net::{Id, id_type};
 use hashbrown::HashMap;
@@ -12,7 +13,7 @@ use super::xpath;
 use super::{Context, Reader, Result, filled, flag, name_of, parts, unsupported};
 use crate::cdl::term::Term;
 use crate::cdl::tree::{Activity, Scope, Slot, VariableId};
-use crate::names::{nearest, quoted};
+use crate::names::nearest;
 use crate::xml::Node;
 
 pub const SUCCEEDED: &str = "completed-successfully";

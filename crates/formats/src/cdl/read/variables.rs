@@ -1,5 +1,6 @@
 //! Declaring variables, and finding what a name means in a frame.
 
+use flowproof_model::words::quoted;
 use flowproof_model::{ElementId, ElementKind};
 use hashbrown::HashMap;
 
@@ -7,7 +8,6 @@ use super::perform::FrameId;
 use super::{Reader, Result, filled, flag, local, parts, reference};
 use crate::cdl::term::{Term, Value};
 use crate::cdl::tree::{Part, Reference, RoleId, Slot, Variable, VariableId, Write, WriteId};
-use crate::names::quoted;
 use crate::xml::Node;
 
 /// What a variable's name stands for.

@@ -4,6 +4,7 @@ mod cases;
 mod evaluate;
 
 use flowproof_model::ElementId;
+use flowproof_model::words::quoted;
 use flowproof_net::{IdVec, id_type};
 use hashbrown::{HashMap, HashSet};
 
@@ -11,7 +12,6 @@ pub use self::cases::{Case, MAX_CASES, conjoin};
 use self::evaluate::Run;
 use super::term::{Term, Value};
 use super::tree::{Activity, Choreography, ConditionId, Reference, Slot, Timers, VariableId, WriteId};
-use crate::names::quoted;
 
 /// Computed numbers are followed as far as twice the largest constant up to this.
 const MAX_COUNT: i32 = 250;

@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use flowproof_model::log::CaseId;
-use flowproof_model::{Breach, Channel, ElementId, ItemId, PartyId, Rule};
+use flowproof_model::{Breach, Channel, ElementId, ItemId, PartyId, Rule, SecretId};
 use flowproof_net::IdVec;
 
 use super::Origin;
 use crate::audit::actors::ActorId;
 use crate::audit::finding::{Details, Gathering};
 use crate::audit::walls::Walls;
-use crate::audit::{Audit, Context, Subject};
+use crate::audit::{Context, Observations, Subject};
 
 /// A step of a case.
 #[derive(Clone, Copy)]
@@ -27,14 +27,14 @@ pub(super) struct Moment {
 enum Cause {
     ReadUp(PartyId, ItemId, ElementId),
     WriteDown(ItemId, ItemId, ElementId),
-    Secret(usize),
+    Secret(SecretId),
 }
 
 pub(super) struct Judge<'j> {
     context: Context<'j>,
     learners: IdVec<ActorId, Vec<Vec<PartyId>>>,
     /// For each secret, the actors that observe.
-    observers: Vec<IdVec<ActorId, bool>>,
+    observers: IdVec<SecretId, IdVec<ActorId, bool>>,
     findings: Gathering<Cause>,
     walls: Walls<'j>,
     /// The steps that read a protected item and have no performer.
@@ -100,7 +100,7 @@ impl<'j> Judge<'j> {
         path: impl Fn() -> Vec<ElementId>,
     ) {
         let Subject { workflow, policy, .. } = self.context.subject;
-        let observes = |secret: usize| {
+        let observes = |secret: SecretId| {
             workflow.party_and_parents(party).any(|it| policy.secrets[secret].observer.parties.contains(&it))
         };
         match origin {
@@ -187,7 +187,7 @@ impl<'j> Judge<'j> {
         );
     }
 
-    fn discloses(&mut self, moment: Moment, index: usize, path: impl Fn() -> Vec<ElementId>) {
+    fn discloses(&mut self, moment: Moment, index: SecretId, path: impl Fn() -> Vec<ElementId>) {
         let subject = self.context.subject;
         let secret = &subject.policy.secrets[index];
         if secret.accepted.iter().any(|accepted| accepted.covers(Channel::Data, Some(moment.element))) {
@@ -204,7 +204,7 @@ impl<'j> Judge<'j> {
         });
     }
 
-    pub fn finish(self, audit: &mut Audit) {
+    pub fn finish(self, audit: &mut Observations) {
         audit.findings.extend(self.findings.finish());
         audit.findings.extend(self.walls.finish());
         audit.undecided.extend(self.anonymous.iter().map(|&step| {

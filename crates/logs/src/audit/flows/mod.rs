@@ -7,10 +7,10 @@ use std::collections::BTreeMap;
 
 use flowproof_budget::Exhausted;
 use flowproof_model::log::CaseId;
-use flowproof_model::{AccessMode, ElementId, ItemId};
+use flowproof_model::{AccessMode, ElementId, ItemId, SecretId};
 use flowproof_net::{Id, IdVec};
 
-use super::{Audit, Context};
+use super::{Context, Observations};
 use judge::{Judge, Moment};
 use plan::Plan;
 
@@ -19,7 +19,7 @@ use plan::Plan;
 enum Origin {
     Item(ItemId),
     /// That the secret with this index took place.
-    Secret(usize),
+    Secret(SecretId),
 }
 
 /// Information, and the index in [`Trails`] of the last element on its way.
@@ -43,7 +43,7 @@ impl Trails {
     }
 }
 
-pub(super) fn check(context: Context<'_>, audit: &mut Audit) -> Result<(), Exhausted> {
+pub(super) fn check(context: Context<'_>, audit: &mut Observations) -> Result<(), Exhausted> {
     let subject = context.subject;
     let plan = Plan::new(subject);
     let items = &subject.workflow.diagram.items;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use flowproof_model::log::{ActivityId, Step, Use};
-use flowproof_model::{AccessMode, ElementId, ItemId, Label, PartyId};
+use flowproof_model::{AccessMode, ElementId, ItemId, Label, PartyId, SecretId};
 use flowproof_net::IdVec;
 
 use crate::audit::Subject;
@@ -28,8 +28,8 @@ pub(super) struct Declared {
     /// Those that leave it. Where the log cannot show the receipt, with the party that learns the message at once.
     pub sends: Vec<(ElementId, Option<PartyId>)>,
     pub declassifies: bool,
-    /// The indices of the secrets that it is.
-    pub secrets: Vec<usize>,
+    /// The secrets that it is.
+    pub secrets: Vec<SecretId>,
 }
 
 impl<'p> Plan<'p> {
@@ -58,7 +58,7 @@ impl<'p> Plan<'p> {
             let flows = diagram.message_flows.iter();
             let sent = flows.clone().filter(|flow| own.contains(&flow.source));
             let mut tasks = workflow.tasks.entries().filter(|(_, task)| own.contains(&task.element));
-            let secrets = policy.secrets.iter().enumerate();
+            let secrets = policy.secrets.entries();
             Declared {
                 reads: items(AccessMode::Read),
                 writes: items(AccessMode::Write),

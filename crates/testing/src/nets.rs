@@ -5,11 +5,6 @@ use std::collections::HashMap;
 use fastrand::Rng;
 use flowproof_net::{Arc, Arcs, Id, Marking, Net, NetBuilder, PlaceId, TransitionId};
 
-/// The seeds of a test that takes `cases` in CI. `FLOWPROOF_SOAK=100` takes a hundred times as many.
-pub fn seeds(cases: u64) -> std::ops::Range<u64> {
-    0..cases * std::env::var("FLOWPROOF_SOAK").map_or(1, |factor| factor.parse().expect("a factor"))
-}
-
 /// A net of one of two families. Place 0 is marked, and place 1 is meant as the end.
 pub fn net(rng: &mut Rng, size: usize) -> Net {
     let mut draft = Draft { initial: vec![1, 0], steps: Vec::new(), special: rng.u8(0..3) == 0, rng };

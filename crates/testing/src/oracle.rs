@@ -1,14 +1,12 @@
 //! Random workflows, and the definitions of the analyses by brute force.
 
-#[path = "../../../net/tests/random/mod.rs"]
-pub mod random;
-
 use std::collections::HashSet;
 
 use fastrand::Rng;
 use flowproof_model::*;
 use flowproof_net::{Id, IdVec, Net, TransitionId};
-use random::StateSpace;
+
+use crate::nets::{self, StateSpace};
 
 /// A bounded workflow with its state space.
 pub struct Case {
@@ -19,9 +17,9 @@ pub struct Case {
 
 /// Workflows of at most `most_steps` transitions. With `shared`, some are silent and some share a task.
 pub fn cases(count: u64, most_steps: usize, shared: bool) -> impl Iterator<Item = Case> {
-    random::seeds(count).filter_map(move |seed| {
+    crate::seeds(count).filter_map(move |seed| {
         let mut rng = Rng::with_seed(seed);
-        let net = random::net(&mut rng, 3 + seed as usize % (most_steps - 4));
+        let net = nets::net(&mut rng, 3 + seed as usize % (most_steps - 4));
         let space = StateSpace::of(&net, 200).filter(|_| net.transitions().len() <= most_steps)?;
         Some(Case { workflow: workflow(net, shared && rng.bool(), &mut rng), space, rng })
     })
