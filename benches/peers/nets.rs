@@ -26,6 +26,8 @@ pub fn run(shared: &Path) {
     assess_corpus(&sound, anica);
     assess_cases(&Corpus::open(&shared.join("cases/nets")), anica);
     check_corpus(&sound);
+    check_folder(&shared.join("corpus/nets"));
+    check_on_threads();
 }
 
 fn assess_corpus(corpus: &Corpus, anica: Option<Anica>) {
@@ -61,6 +63,53 @@ fn check_corpus(corpus: &Corpus) {
     let peer = lola.map(|(liveness, reachability)| lola_soundness(&liveness, &reachability, &corpus.files));
     peer.inspect(|&usage| print_row("LoLA 1, two calls per file", usage, None));
     corpus.time_both_ways("check", peer, |result, _| assert_eq!(result["sound"], true));
+}
+
+fn check_folder(folder: &Path) {
+    print_heading("Soundness of all IBM and SAP nets, one thread");
+    let measured = measure([ours("check", &[folder.to_owned()])]);
+    let results = &measured.outputs[0].stdout;
+    assert!(!results.contains(r#""sound":null"#), "a net is undecided");
+    print_row(
+        &format!("flowproof check, one call on {} nets", results.lines().count()),
+        measured.usage,
+        None,
+    );
+}
+
+fn check_on_threads() {
+    print_heading("One search on two threads; the speed-up is over one thread");
+    let folder = tempfile::tempdir().expect("a temporary folder can be made");
+    let file = folder.path().join("swaps.lola");
+    for (desks, kinds) in [(9, 9), (12, 5)] {
+        std::fs::write(&file, swaps(desks, kinds)).expect("there is room");
+        let [one, two] = ["1", "2"].map(|threads| {
+            let mut call = flowproof();
+            call.args(["check", "--timeout", "600", "--threads", threads]).arg(&file);
+            let measured = measure([call]);
+            assert_eq!(measured.outputs[0].code, Some(0), "{}", measured.outputs[0].stdout);
+            measured.usage
+        });
+        print_row(&format!("{desks} desks, {kinds} kinds of file: one thread"), one, None);
+        print_row(&format!("{desks} desks, {kinds} kinds of file: two threads"), two, Some(one));
+    }
+}
+
+/// Desks swap their files, and the case can end whenever each has its own. No reduction helps with that.
+fn swaps(desks: usize, kinds: usize) -> String {
+    let holds = |desk: usize, kind: usize| format!("d{}k{}", desk % desks, kind % kinds);
+    let places = Vec::from_iter((0..desks * kinds).map(|at| holds(at / kinds, at))).join(",");
+    let own = Vec::from_iter((0..desks).map(|desk| holds(desk, desk))).join(",");
+    let mut net = format!("PLACE i,o,{places}; MARKING i;\n");
+    let _ =
+        writeln!(net, "TRANSITION start CONSUME i; PRODUCE {own};\nTRANSITION end CONSUME {own}; PRODUCE o;");
+    for (desk, other) in (0..desks).flat_map(|desk| [(desk, desk + 1), (desk, desk + 4)]) {
+        for (a, b) in (0..kinds * kinds).map(|at| (at / kinds, at % kinds)).filter(|(a, b)| a != b) {
+            let [before, after] = [(a, b), (b, a)].map(|(a, b)| [holds(desk, a), holds(other, b)].join(","));
+            let _ = writeln!(net, "TRANSITION t{desk}_{other}_{a}_{b} CONSUME {before}; PRODUCE {after};");
+        }
+    }
+    net
 }
 
 fn ours(command: &str, files: &[PathBuf]) -> Command {

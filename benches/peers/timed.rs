@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::measure::{Usage, find_peer, flowproof, measure, print_heading, print_row};
 
 /// Models whose states take seconds to count.
-const LONG_SEARCHES: [&str; 2] = ["critical-region_5", "job-shop_4_11_10_91_1"];
+const LONG_SEARCHES: [&str; 3] = ["critical-region_5", "job-shop_4_11_10_91_1", "leader-election_7_4"];
 
 const FISCHER: &str = "
     typedef scalar[50] pid_t;
