@@ -56,7 +56,6 @@ const ON_PROCESSES: &[Way] = &[
     Way::Page("disclosure", "{}"),
     Way::Command(&["init", "-o", "-"]),
     Way::Command(&["convert", "-o", "-", "--to", "pnml"]),
-    Way::Command(&["convert", "-o", "-", "--to", "tck"]),
 ];
 
 const ON_LOGS: &[Way] =

@@ -111,13 +111,14 @@ impl<E: Entry> Batch<E> {
         drop(harvests);
         if is_worthwhile {
             // A thread allocates its own cursor, so that no line of the cache is written by two.
-            let work = || crew.work(ZoneGraph::new(context, abstraction), approximate, interest);
+            let work =
+                |number| crew.work(number, ZoneGraph::new(context, abstraction), approximate, interest);
             thread::scope(|scope| {
-                for _ in 1..context.budget.threads().min(portions) {
+                for number in 1..context.budget.threads().min(portions) {
                     // If a thread cannot be started, the others have more to do.
-                    _ = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+                    _ = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || work(number));
                 }
-                work();
+                work(0);
             });
             crew.store(&mut patiently(|| crew.turn.try_write()));
         }
@@ -130,7 +131,7 @@ impl<'a, E: Entry> Crew<'_, 'a, E> {
         patiently(|| self.harvests.try_lock())
     }
 
-    fn work(&self, mut graph: ZoneGraph<'_, E>, approximate: bool, interest: Interest<'_, E>) {
+    fn work(&self, number: usize, mut graph: ZoneGraph<'_, E>, approximate: bool, interest: Interest<'_, E>) {
         let (mut explorer, mut scratch) = (Explorer::new(&graph, self.strategy), Vec::new());
         let (context, mut size, mut last) = (graph.context, self.portion, None);
         loop {
@@ -139,8 +140,11 @@ impl<'a, E: Entry> Crew<'_, 'a, E> {
                 Harvest::sift(&mut harvest, &turn.frontier.store, &mut scratch);
                 self.harvests().ready.insert(first, harvest);
             }
-            let claim =
-                context.budget.poll(0, 0).ok().and_then(|()| self.claim(size, context.budget.threads()));
+            let claim = context
+                .budget
+                .poll(0, 0)
+                .ok()
+                .and_then(|()| self.claim(number, size, context.budget.threads()));
             let Some((portion, mut harvest)) = claim else { return };
             harvest.copy(turn.frontier, &self.nodes[portion.clone()], &mut scratch);
             drop(turn);
@@ -156,7 +160,7 @@ impl<'a, E: Entry> Crew<'_, 'a, E> {
     }
 
     /// The positions of the next portion, and room for it.
-    fn claim(&self, size: usize, threads: usize) -> Option<(Range<usize>, Harvest<E>)> {
+    fn claim(&self, owner: usize, size: usize, threads: usize) -> Option<(Range<usize>, Harvest<E>)> {
         let mut harvests = self.harvests();
         let (first, rest) = (harvests.claimed, &self.nodes[harvests.claimed..]);
         let is_full = match harvests.blocked {
@@ -170,7 +174,10 @@ impl<'a, E: Entry> Crew<'_, 'a, E> {
         // Portions shrink towards the end, so that the threads finish together.
         let size = size.min((rest.len() / (2 * threads)).max(self.portion)).min(rest.len());
         harvests.claimed += size;
-        Some((first..first + size, harvests.spare.pop().unwrap_or_default()))
+        let own = harvests.spare.iter().rposition(|spare| spare.owner == owner);
+        let mut harvest = own.map(|at| harvests.spare.remove(at)).unwrap_or_default();
+        harvest.owner = owner;
+        Some((first..first + size, harvest))
     }
 
     /// Gives their turn to the nodes whose successors are known.

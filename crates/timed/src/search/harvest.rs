@@ -39,6 +39,8 @@ struct Kept {
 
 #[derive(Default)]
 pub(super) struct Harvest<E> {
+    /// The number of the thread in whose cache it lies.
+    pub owner: usize,
     /// For each node, unless it has stopped waiting.
     sources: Vec<Option<Source>>,
     /// For each node its successors, unless the search must expand it itself.

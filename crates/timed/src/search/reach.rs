@@ -17,8 +17,6 @@ use crate::zone::Entry;
 /// Waiting nodes are taken in batches, for threads to share. The later in a search, the less the order suffers.
 const VISITS_PER_BATCHED_NODE: u64 = 16;
 const LARGEST_BATCH: u64 = 8192;
-/// With more nodes even one thread gains from portions, whose successors are looked up together.
-const BEYOND_THE_CACHE: usize = 1 << 17;
 
 pub(crate) struct Search<'a, E> {
     /// Rests on the node that [`Self::next`] returned last.
@@ -88,8 +86,7 @@ impl<'a, E: Entry> Search<'a, E> {
         }
         while !self.batch.is_done() || self.next_batch()? {
             let Self { graph, strategy, frontier, batch, .. } = self;
-            let is_large = frontier.store.len() > BEYOND_THE_CACHE;
-            if batch.is_shared() && (is_large || graph.context.budget.threads() > 1) {
+            if batch.is_shared() && graph.context.budget.threads() > 1 {
                 batch.advance(graph, (frontier, strategy), interest, pause)?;
             }
             if let Some((key, node)) = batch.pop()
