@@ -134,3 +134,22 @@ fn timing_is_as_defined() {
     }
     assert!(tally.iter().all(|&count| count > 10) && remedies > 10, "{tally:?} {remedies}");
 }
+
+#[test]
+fn forks_before_a_secret_cost_no_stopwatches() {
+    let fork = "andA# > A# > B# > C# > andB#  andA# > D# > E# > F# > andB#  andA# > G# > I# > andB# > J# >";
+    let sketch =
+        format!("start > {} xor1 > H > xor2  xor1 > K > xor2 > Z > end", crate::sketch::times(6, fork));
+    let process = process(&sketch, "");
+    let tasks = process.workflow().tasks.iter().map(|task| &process.workflow().elements[task.element].id);
+    let seen = Vec::from_iter(tasks.filter(|id| id.starts_with(['A', 'C', 'E', 'G', 'J', 'Z'])));
+    for (duration, expected) in [("1m..1h", vec![]), ("1m..2h", vec![Conclusion::Proves])] {
+        let policy =
+            format!("[[secret]]\ntask = 'H'\nfrom = {seen:?}\n[durations]\n'*' = '1m..1h'\nH = '{duration}'");
+        let process = crate::process(&sketch, &policy);
+        let budget = flowproof::Budget::start(flowproof::Limits { time: None, memory: Some(32 << 20) });
+        let check = process.check(&[flowproof::Aspect::Secrets], &budget).unwrap();
+        assert_eq!(check.undecided, [""; 0]);
+        assert_eq!(Vec::from_iter(conclusions(&check, Channel::Timing)), expected);
+    }
+}

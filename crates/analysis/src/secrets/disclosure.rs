@@ -197,6 +197,16 @@ impl Table<'_> {
             .collect();
         let (mut varies, mut open) = (false, Vec::new());
         for elements in secrets.iter().filter(|_| self.parties.iter().any(|it| !it.performs[element])) {
+            // Each question would take a pass over the net to find that out.
+            if let Err(limit) = self.channels.budget.poll(0, 0) {
+                cells
+                    .iter_mut()
+                    .filter(|cell| **cell == Cell::Nothing)
+                    .for_each(|cell| *cell = Cell::Unknown);
+                open.push(limit.into());
+                varies = true;
+                break;
+            }
             let secret = |observer| Secret {
                 elements: elements.clone(),
                 observer,

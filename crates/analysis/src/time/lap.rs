@@ -27,6 +27,11 @@ impl Class {
         class
     }
 
+    /// Whether every delay that runs has begun with the last step.
+    pub(crate) fn is_fresh(&self) -> bool {
+        self.owners.iter().all(|it| Some(it.1) == self.var(Owner::Now))
+    }
+
     /// Whether stopwatch and lap say nothing about when the enabled steps are due, counted from the last step.
     pub(crate) fn is_detached(&self) -> bool {
         let Some(now) = self.var(Owner::Now) else { return false };

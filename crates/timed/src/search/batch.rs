@@ -116,7 +116,9 @@ impl<E: Entry> Batch<E> {
             thread::scope(|scope| {
                 for number in 1..context.budget.threads().min(portions) {
                     // If a thread cannot be started, the others have more to do.
-                    _ = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || work(number));
+                    _ = thread::Builder::new()
+                        .stack_size(STACK_BYTES)
+                        .spawn_scoped(scope, move || work(number));
                 }
                 work(0);
             });

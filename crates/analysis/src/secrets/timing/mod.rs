@@ -1,5 +1,6 @@
 //! The channel `timing`: what the time between two sightings tells.
 
+mod prelude;
 mod remedy;
 mod runs;
 mod search;

@@ -38,7 +38,7 @@ impl State {
         }
     }
 
-    fn is_over(&self) -> bool {
+    pub fn is_over(&self) -> bool {
         self.class.enabled().next().is_none()
     }
 
@@ -48,12 +48,14 @@ impl State {
 }
 
 pub struct Runs<'a> {
-    net: &'a TimedNet,
-    question: &'a Question<'a>,
+    pub net: &'a TimedNet,
+    pub question: &'a Question<'a>,
     budget: &'a Budget,
     /// The places of the workflow from which the secret can be reached along arcs.
     upstream: IdVec<PlaceId, bool>,
     fates: HashMap<(Class, bool), [bool; 2]>,
+    /// Classes from which a run is known to finish.
+    finishing: HashSet<Class>,
     classes: usize,
     bytes: usize,
 }
@@ -78,7 +80,16 @@ impl<'a> Runs<'a> {
         if plain.transitions().any(is_source) {
             upstream = IdVec::new();
         }
-        Self { net, question, budget, upstream, fates: HashMap::new(), classes: 0, bytes: 0 }
+        Self {
+            net,
+            question,
+            budget,
+            upstream,
+            fates: HashMap::new(),
+            finishing: HashSet::new(),
+            classes: 0,
+            bytes: 0,
+        }
     }
 
     pub fn initial(&self) -> State {
@@ -91,7 +102,7 @@ impl<'a> Runs<'a> {
         state.flag || !self.upstream.is_empty() && !state.class.marking().entries().iter().any(is_upstream)
     }
 
-    fn successors(&mut self, state: &State) -> Result<Vec<(StepId, Seen, State)>, Obstacle> {
+    pub fn successors(&mut self, state: &State) -> Result<Vec<(StepId, Seen, State)>, Obstacle> {
         let all = state.class.successors(self.net);
         self.classes += all.len();
         self.bytes += all.len() * state.class.bytes();
@@ -151,14 +162,18 @@ impl<'a> Runs<'a> {
         if let Some(&fate) = self.fates.get(&key) {
             return Ok(fate);
         }
-        let (mut fate, mut seen) = ([false; 2], HashSet::new());
-        let mut pending = vec![State { settled: None, ..state.clone() }];
-        while let Some(state) = pending.pop() {
-            let is_news = !fate[state.outcome() as usize] || !fate[0] && !self.is_past(&state);
-            if state.is_over() {
+        let (mut fate, mut seen, mut way) = ([false; 2], HashSet::new(), Vec::new());
+        let mut pending = vec![(0, State { settled: None, ..state.clone() })];
+        while let Some((depth, state)) = pending.pop() {
+            let is_past = self.is_past(&state);
+            let is_news = !fate[state.outcome() as usize] || !fate[0] && !is_past;
+            way.truncate(depth);
+            if state.is_over() || is_past && self.finishing.contains(&state.class) {
                 fate[state.outcome() as usize] = true;
+                self.finishing.extend(way.iter_mut().rev().map_while(Option::take));
             } else if is_news && seen.insert(state.clone()) {
-                pending.extend(self.successors(&state)?.into_iter().map(|it| it.2));
+                pending.extend(self.successors(&state)?.into_iter().map(|it| (depth + 1, it.2)));
+                way.push(Some(state.class));
             }
         }
         self.fates.insert(key, fate);

@@ -7,6 +7,7 @@ use flowproof_model::Conclusion;
 use flowproof_net::symbolic::Set;
 use hashbrown::{HashMap, HashSet};
 
+use super::prelude::Prelude;
 use super::runs::{Runs, State};
 use super::times::{Span, Times};
 use crate::secrets::Obstacle;
@@ -54,6 +55,7 @@ pub fn search(
     if runs.fate(&start)? != [true; 2] {
         return Ok(());
     }
+    let prelude = Prelude::new(runs)?;
     let mut open = VecDeque::from([Belief {
         seen: Vec::new(),
         watch: Watch::Idle,
@@ -71,10 +73,10 @@ pub fn search(
             let (at, seen) = (belief.seen.len(), [&belief.seen[..], &[sign]].concat());
             let changed = |change: fn(State) -> State| states.iter().cloned().map(change).collect::<Vec<_>>();
             let mut next = vec![(belief.watch, states.clone())];
-            match belief.watch {
-                Watch::Idle => next.push((Watch::Running(at), changed(start_watch))),
-                Watch::Running(from) => next.push((Watch::Lapped(from, at), changed(take_lap))),
-                Watch::Lapped(..) => {}
+            match (belief.watch, prelude.spares(&states)) {
+                (Watch::Idle, (false, _)) => next.push((Watch::Running(at), changed(start_watch))),
+                (Watch::Running(from), (_, false)) => next.push((Watch::Lapped(from, at), changed(take_lap))),
+                _ => {}
             }
             if let Some((Watch::Lapped(from, to), lapped)) = next.last() {
                 let laps = runs.laps(lapped)?;
