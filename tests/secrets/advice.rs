@@ -18,9 +18,9 @@ fn a_delay_does_nothing_for_a_case_that_ends_without_the_held_step() {
     let found = remedies(model, &(secret("K L") + TIMES));
     assert!(found.len() == 2 && found.iter().all(|it| it["hold"] == "xor2"), "{found:?}");
 
-    // Here no step is common to the cases that are dropped and those that go on.
+    // Holding M would hide the time of every case but one that is dropped before it.
     let model =
-        "start > K > xor1 > H > xor3 > M > L > end1  xor1 > Skip > xor4 > M  xor3 > end2  xor4 > end3";
+        "start > K > xor1 > H > M > xor2 > L > end1  xor2 > end2  xor1 > Skip > xor3 > M  xor3 > end3";
     assert_eq!(remedies(model, &(secret("K L") + TIMES)), [Value::Null, Value::Null]);
 }
 
