@@ -7,12 +7,12 @@ use flowproof_analysis::assessment::{self, Choices};
 use flowproof_analysis::data::Graph;
 use flowproof_analysis::isolation::Unfolding;
 use flowproof_analysis::secrets::{self, Disclosure};
-use flowproof_analysis::{Aspect, AssessOptions, Assessment, Check};
+use flowproof_analysis::{Aspect, AssessOptions, Assessment, Check, time};
 use flowproof_budget::Budget;
 use flowproof_formats::bpmn::Library;
 use flowproof_formats::policy::starter;
 use flowproof_formats::{self as formats, Format};
-use flowproof_model::{Policy, Preset, Workflow};
+use flowproof_model::{Crowd, Policy, Preset, Workflow};
 
 use crate::policy::PolicyText;
 use crate::{Error, PolicySource, Source, input};
@@ -43,7 +43,16 @@ impl Process {
         policy: &PolicySource,
         labels: &[(String, Preset)],
     ) -> Result<Self, Error> {
-        let process = Self::of_workflow(source.name(), source.workflow(library, policy)?, policy, labels)?;
+        let read = |room: &[Crowd]| {
+            Self::of_workflow(source.name(), source.workflow(library, policy, room)?, policy, labels)
+        };
+        let process = read(&[])?;
+        // Times are exact only if no instance has to wait for a slot.
+        let cramped = time::cramped(&process.workflow, &process.policy);
+        let is_exact = |it: &Self| time::cramped(&it.workflow, &it.policy).is_empty();
+        let roomier =
+            time::rooms(&process.workflow, &cramped).iter().find_map(|room| read(room).ok().filter(is_exact));
+        let process = roomier.unwrap_or(process);
         Ok(Self { file: source.file().cloned(), ..process })
     }
 

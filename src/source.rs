@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use flowproof_formats::bpmn::Library;
 use flowproof_formats::{self as formats, Format};
-use flowproof_model::Workflow;
+use flowproof_model::{Crowd, Workflow};
 
 use crate::{Error, PolicySource};
 
@@ -52,10 +52,15 @@ impl Source {
         if let Content::Text(text) = &self.0 { Some(text) } else { None }
     }
 
-    pub(crate) fn workflow(&self, library: &Library<'_>, policy: &PolicySource) -> Result<Workflow, Error> {
+    pub(crate) fn workflow(
+        &self,
+        library: &Library<'_>,
+        policy: &PolicySource,
+        room: &[Crowd],
+    ) -> Result<Workflow, Error> {
         match &self.0 {
             Content::Text(text) => {
-                policy.file.read_workflow(text, library).map_err(|error| Error::in_source(text, error))
+                policy.file.read_workflow(text, library, room).map_err(|error| Error::in_source(text, error))
             }
             Content::Mined { workflow, .. } => Ok(Workflow::clone(workflow)),
         }

@@ -75,7 +75,7 @@ impl Log {
         let (mut workflow, mut binding) = match terms.model {
             None => self.discover(budget)?,
             Some(model) => {
-                let mut workflow = model.workflow(&Library::default(), terms.policy)?;
+                let mut workflow = model.workflow(&Library::default(), terms.policy, &[])?;
                 if model.format().is_none() {
                     // What another log shows of its performers and data is no rule for this one.
                     workflow.tasks.as_mut_slice().iter_mut().for_each(|task| task.party = None);

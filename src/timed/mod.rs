@@ -11,6 +11,7 @@
 //! # Ok::<(), flowproof::Error>(())
 //! ```
 
+mod inexact;
 mod question;
 mod verification;
 
@@ -37,6 +38,7 @@ pub struct Automata {
     /// The file that the network was read from.
     pub(crate) file: Option<Arc<formats::Source>>,
     pub(crate) model: Model,
+    inexact: Option<inexact::Inexact>,
 }
 
 impl Automata {
@@ -72,7 +74,8 @@ impl Automata {
             .queries
             .extend(translation.queries.into_iter().map(|(query, comment)| StoredQuery::new(query, comment)));
         model.warnings.extend(translation.assumptions.into_iter().map(Diagnostic::new));
-        Ok(Self::new(process.name(), model))
+        let inexact = translation.inexact.map(|(past, reason)| inexact::Inexact { past, reason });
+        Ok(Self { inexact, ..Self::new(process.name(), model) })
     }
 
     fn of_file(file: &Arc<formats::Source>, model: Result<Model, ReadError>) -> Result<Self, Error> {
@@ -82,7 +85,7 @@ impl Automata {
 
     /// A model that was built in memory. Reports call it `name`.
     pub fn new(name: &str, model: Model) -> Self {
-        Self { name: name.to_owned(), file: None, model }
+        Self { name: name.to_owned(), file: None, model, inexact: None }
     }
 
     /// The file's name as the user gave it.

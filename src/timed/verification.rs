@@ -52,7 +52,10 @@ impl Automata {
     pub fn verify(&self, questions: &[Question], options: &Options, budget: &Budget) -> Verification {
         let network = &self.model.network;
         let queries: Vec<_> = questions.iter().filter_map(|it| it.query.as_ref().ok().cloned()).collect();
-        let report = verify(network, &queries, options, budget);
+        let report = match &self.inexact {
+            Some(inexact) => inexact.verify(network, &queries, options, budget),
+            None => verify(network, &queries, options, budget),
+        };
         let discrete_states = report.discrete_states();
         let mut found = report.answers.into_iter();
         let answer = |question: &Question| {

@@ -104,3 +104,17 @@ fn deadlines_count_races_limits_and_every_copy_of_a_task() {
     let inside = [&assign("A", "x", "0"), &parallel(&[&sending("a", "AB", "x"), &change]), &test];
     assert_eq!(span(&inside.map(String::as_str), "a = '10m'\nfirst = '5m'"), [10, 10]);
 }
+
+#[test]
+fn a_task_that_holds_a_resource_goes_on_when_its_variable_changes() {
+    let used = unit(&format!(r#"guard="{} = 1""#, at("B", "x")), &[&message("then")]);
+    let writer = sequence(&[&interaction("wait", "CB", &[]), &assign("A", "x", "1")]);
+    let inside = [&parallel(&[&sending("tell", "AB", "x"), &writer])[..], &used];
+    let times = "[[deadline]]\nwithin = '1d'\n[durations]\ntell = '5h'\nwait = '2h'\n'*' = '0s'\n";
+    let worst = |users: &str| {
+        let desk =
+            format!("[[resource]]\nname = 'Desk'\nacquire = {users}\nrelease = {users}\nisolate = false");
+        run("check", &inside, &format!("{times}{desk}"))["deadlines"][0]["worst"].clone()
+    };
+    assert_eq!(["'tell'", "['tell', 'wait']"].map(worst), [5.0 * 3600.0, 7.0 * 3600.0]);
+}

@@ -188,13 +188,13 @@ fn data_crosses_the_border_of_a_subprocess() {
 }
 
 #[test]
-fn parallel_instances_that_queue_for_a_resource_are_undecided() {
+fn parallel_instances_that_queue_for_a_resource_leave_isolation_undecided() {
     let model = crate::sketch::bpmn("start > Work:each=5 > end");
     let policy = "[[resource]]\nname = 'Desk'\nacquire = 'Work'\nrelease = 'Work'\ncapacity = 2\n\
                   [durations]\nWork = '1h'\n[[deadline]]\nwithin = '2h'";
     let folder = crate::common::Folder::with(&[("m.bpmn", &model), ("m.flowproof.toml", policy)]);
     assert_eq!(
         ["isolation", "deadlines"].map(|only| folder.run(&format!("check m.bpmn --only {only}")).code),
-        [3, 3]
+        [3, 1]
     );
 }

@@ -288,10 +288,10 @@ fn a_step_knows_which_message_it_received() {
 #[test]
 fn a_timer_that_outruns_its_instances_leaves_timing_unknown() {
     let model = bpmn("start > K > xor1 > H > xor2 > A > L > end  xor1 > xor2  on:to=A:timer:keep > B > end2")
-        .replace("<timeDuration>P1D</timeDuration>", "<timeCycle>R3/PT1H</timeCycle>");
+        .replace("<timeDuration>P1D</timeDuration>", "<timeCycle>R/PT10M</timeCycle>");
     let code = |duration| {
         let policy = secret("K L") + &format!("[durations]\nA = '4h'\nB = '{duration}'\n'*' = '0s'");
         Folder::with(&[("m.bpmn", &model), ("m.flowproof.toml", &policy)]).run("check m.bpmn").code
     };
-    assert_eq!([code("30m"), code("30h")], [0, 3]);
+    assert_eq!([code("5m"), code("30h")], [0, 3]);
 }

@@ -181,7 +181,7 @@ fn a_timer_without_a_value_is_never_guessed_but_init_proposes_one() {
 }
 
 #[test]
-fn a_timer_that_outruns_its_instances_meets_no_deadline() {
+fn a_timer_that_outruns_two_instances_gets_a_third() {
     let model = crate::sketch::bpmn("start > A > end  on:to=A:timer:keep > B > end2")
         .replace("<timeDuration>P1D</timeDuration>", "<timeCycle>R3/PT1H</timeCycle>");
     let code = |duration| {
@@ -190,7 +190,7 @@ fn a_timer_that_outruns_its_instances_meets_no_deadline() {
             .run("check m.bpmn")
             .code
     };
-    assert_eq!([code("90m"), code("30h"), code("40h")], [0, 3, 1]);
+    assert_eq!([code("90m"), code("30h"), code("40h")], [0, 1, 1]);
 }
 
 #[test]

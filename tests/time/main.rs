@@ -8,6 +8,7 @@ mod blocks;
 mod brute_force;
 mod deadlines;
 mod drawing;
+mod instances;
 mod scale;
 mod simulate;
 

@@ -38,6 +38,17 @@ fn thirty_branches_with_ten_boundary_timers() {
 }
 
 #[test]
+fn ten_timers_that_each_end_the_case() {
+    // The first fires 90 minutes after its task begins, which is 2 to 4 hours after the start.
+    for (extra, expected) in [
+        ("on#:to=C#:timer > end#:terminate", "3h 30m to 6d 15h"),
+        ("on#:to=C#:timer > H# > end#:terminate", "4h 30m to 6d 15h"),
+    ] {
+        assert_eq!(measure(&wide(extra), &policy(""), 20_000), expected, "{extra}");
+    }
+}
+
+#[test]
 fn a_deadline_within_one_branch_or_across_two() {
     let sketch = wide("on#:to=C#:timer > H# > xor#");
     assert_eq!(measure(&sketch, &(policy("") + "from = 'A3'\nto = 'F3'"), 5000), "5h to 14h 30m");

@@ -72,7 +72,9 @@ fn every_witness_of_check_replays() {
         let (sketch, policy) = Drawing::draw(seed);
         let process = crate::process(&sketch, &policy.replace("isolate = false", ""));
         let budget = Budget::start(flowproof::Limits { time: None, memory: Some(1 << 20) });
-        for (name, trace) in Trace::of_check(&process, &process.check(&Aspect::ALL, &budget).unwrap()) {
+        // A random deadline may be one whose `to` never follows its `from`.
+        let Ok(check) = process.check(&Aspect::ALL, &budget) else { continue };
+        for (name, trace) in Trace::of_check(&process, &check) {
             let subject = Subject::of_process(&process, trace.semantics).unwrap();
             let stage = subject.stage();
             let mut session =

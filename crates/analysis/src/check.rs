@@ -122,10 +122,7 @@ pub fn check(workflow: &Workflow, policy: &Policy, aspects: &[Aspect], budget: &
     }
     if aspects.contains(&Aspect::Deadlines) && !policy.timing.deadlines.is_empty() {
         asked = true;
-        match time::queueing(workflow, &policy.resources) {
-            Some(reason) => check.undecided.push(format!("The deadlines are not decided: {reason}.")),
-            None => deadlines::check(workflow, policy, budget, &mut check),
-        }
+        deadlines::check(workflow, policy, budget, &mut check);
     }
     // Secrets and deadlines rest on the same repeats.
     let mut listed = hashbrown::HashSet::new();

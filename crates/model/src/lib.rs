@@ -22,7 +22,7 @@ pub use policy::{
 };
 pub use time::{Cycle, Duration, DurationError, Interval};
 pub use workflow::{
-    Access, AccessMode, DataItem, Diagram, Element, ElementId, ElementKind, Ending, Flow, Frequency, Hint,
-    ItemId, Namesakes, Observed, Party, PartyId, Place, Preset, Role, Schedule, Task, TaskId, Tempo, Timer,
-    Transfer, Transition, Workflow,
+    Access, AccessMode, Crowd, DataItem, Diagram, Element, ElementId, ElementKind, Ending, Flow, Frequency,
+    Hint, ItemId, Namesakes, Observed, Party, PartyId, Place, Preset, Role, Schedule, Task, TaskId, Tempo,
+    Timer, Transfer, Transition, Workflow,
 };

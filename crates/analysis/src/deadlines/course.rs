@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 
+use flowproof_budget::{Budget, Exhausted};
 use flowproof_model::{Deadline, ElementId};
 use flowproof_net::{Id, IdVec, PlaceId, Rows, Tokens};
 
@@ -34,7 +35,12 @@ pub(super) struct Course {
 }
 
 impl Course {
-    pub fn new(net: &TimedNet, occurrences: &Occurrences<'_>, deadline: &Deadline) -> Self {
+    pub fn new(
+        net: &TimedNet,
+        occurrences: &Occurrences<'_>,
+        deadline: &Deadline,
+        budget: &Budget,
+    ) -> Result<Self, Exhausted> {
         let completing = |elements: &[ElementId]| -> IdVec<StepId, bool> {
             let steps = net.completing(occurrences, elements);
             net.steps.ids().map(|step| steps.binary_search(&step).is_ok()).collect()
@@ -63,9 +69,9 @@ impl Course {
             leading: IdVec::filled(places, OnceCell::new()),
             net,
         };
-        course.absorbers = course.find_absorbers();
+        course.absorbers = course.find_absorbers(budget)?;
         course.absorbers.items().iter().for_each(|&step| course.absorbs_any[step] = true);
-        course
+        Ok(course)
     }
 
     pub fn is_visible(&self, step: StepId) -> bool {
@@ -76,17 +82,17 @@ impl Course {
         self.absorbers[step].binary_search(&canceller).is_ok()
     }
 
-    fn find_absorbers(&self) -> Rows<StepId, StepId> {
+    fn find_absorbers(&self, budget: &Budget) -> Result<Rows<StepId, StepId>, Exhausted> {
         let steps = &self.net.steps;
-        let mut pairs = Vec::new();
-        for (id, canceller) in steps.entries().filter(|(_, it)| it.phase != Phase::Excess) {
-            let empties = |place| canceller.resets.binary_search(&place).is_ok();
+        let (mut pairs, mut wiped_by) = (Vec::new(), IdVec::filled(self.net.busy.len(), None));
+        let cancellers = steps.entries().filter(|(_, it)| it.phase != Phase::Excess && !it.resets.is_empty());
+        for (id, canceller) in cancellers {
+            budget.poll(0, size_of_val(&pairs[..]))?;
             // Whoever looks at such a place is stopped too, or can be given a new time without harm.
-            let is_wiped = |place| {
-                let is_unharmed =
-                    |it| it != id && (steps[it].is_instant() || disables(canceller, &steps[it]));
-                empties(place) && self.net.testers(place).all(is_unharmed)
-            };
+            let is_unharmed = |it| it != id && (steps[it].is_instant() || disables(canceller, &steps[it]));
+            for &place in canceller.resets.iter().filter(|&&it| self.net.testers(it).all(is_unharmed)) {
+                wiped_by[place] = Some(id);
+            }
             let mut inside: Vec<_> =
                 canceller.resets.iter().flat_map(|&it| &self.net.wanting[it]).copied().collect();
             inside.sort_unstable();
@@ -96,12 +102,12 @@ impl Course {
                 it != id
                     && !self.is_visible(it)
                     && step.phase != Phase::Excess
+                    && step.written().all(|place| wiped_by[place] == Some(id))
                     && disables(canceller, step)
-                    && step.written().all(is_wiped)
             });
             pairs.extend(inside.into_iter().map(|step| (step, id)));
         }
-        Rows::grouped(steps.len(), pairs.iter().copied())
+        Ok(Rows::grouped(steps.len(), pairs.iter().copied()))
     }
 
     /// Whether `step` tests `place`, or firing it can lead to a step that does.

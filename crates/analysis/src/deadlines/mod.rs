@@ -20,7 +20,7 @@ use flowproof_model::{Deadline, Diagnostic, Duration, Ending, Interval, Policy, 
 
 use crate::Check;
 use crate::occurrences::Occurrences;
-use crate::time::{Bag, StepId, TimedNet};
+use crate::time::{Bag, StepId, TimedNet, gaps};
 use course::Course;
 use schedule::Path;
 use search::{Halt, Outcome, search};
@@ -48,11 +48,15 @@ struct Worst {
 pub(crate) fn check(workflow: &Workflow, policy: &Policy, budget: &Budget, check: &mut Check) {
     let (net, occurrences) = (TimedNet::new(workflow, policy), Occurrences::new(workflow));
     check.assumptions.extend(net.notes(workflow));
-    let crowded = crate::time::crowding(workflow, &net);
+    let gaps = gaps(workflow, policy, &net);
+    if let Some(queue) = gaps.iter().find(|gap| gap.outlets.is_empty()) {
+        return check.undecided.push(format!("The deadlines are not decided: {}.", queue.reason));
+    }
+    let crowded = gaps.first().map(|gap| &gap.reason);
     for deadline in &policy.timing.deadlines {
-        let course = Course::new(&net, &occurrences, deadline);
+        let course = Course::new(&net, &occurrences, deadline, budget).map_err(Halt::Limit);
         let name = workflow.mention_span(deadline.from.first().copied(), deadline.to.first().copied());
-        match measure(workflow, &net, &course, deadline, budget) {
+        match course.and_then(|course| measure(workflow, &net, &course, deadline, budget)) {
             Ok(Ok((span, _))) if span.is_met() && crowded.is_some() => {
                 check
                     .undecided
@@ -63,6 +67,7 @@ pub(crate) fn check(workflow: &Workflow, policy: &Policy, budget: &Budget, check
                     .findings
                     .extend((!span.is_met()).then(|| finding::late(workflow, &net, &name, &span, &cause)));
                 check.deadlines.push(span);
+                check.undecided.extend(crowded.map(|why| format!("The times {name} are not exact: {why}.")));
             }
             Ok(Err(message)) => {
                 check.undecided.push(format!("The deadline {name} is not checked: {message}."));

@@ -183,7 +183,7 @@ fn enclosing(course: &Course, step: StepId) -> Vec<PlaceId> {
 }
 
 /// Whether `step` cannot fire while `place` is marked.
-fn is_barred(course: &Course, step: StepId, place: PlaceId) -> bool {
+pub(super) fn is_barred(course: &Course, step: StepId, place: PlaceId) -> bool {
     course.net.steps[step].tests.iter().any(|test| test.at_least == 0 && test.terms == [(place, -1)])
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Only they race, and only they are fired. All other steps keep their own times, earlier or later.
 
+use flowproof_budget::{Budget, Exhausted};
 use flowproof_net::{Id, IdVec, PlaceId};
 
 use super::course::Course;
@@ -25,26 +26,31 @@ impl<'a> Stubborn<'a> {
 
     /// A stubborn subset of `enabled`, which are sorted. Its first step is the earliest in the course's order that
     /// needs no help from another branch.
-    pub fn set(&mut self, marking: &Bag, enabled: &[StepId]) -> Vec<StepId> {
+    pub fn set(
+        &mut self,
+        marking: &Bag,
+        enabled: &[StepId],
+        budget: &Budget,
+    ) -> Result<Vec<StepId>, Exhausted> {
         let mut seeds = enabled.to_vec();
         seeds.sort_unstable_by_key(|&step| self.course.rank[step]);
         let mut smallest: Option<(Vec<StepId>, StepId)> = None;
         while let Some(&seed) = seeds.first() {
             let mut set = vec![seed];
-            self.close(&mut set, enabled);
-            let Some(threat) = self.threat(marking, &set, enabled) else { return set };
+            self.close(&mut set, enabled, budget)?;
+            let Some(threat) = self.threat(marking, &set, enabled) else { return Ok(set) };
             seeds.retain(|&other| {
                 other != seed && (!set.contains(&other) || self.course.absorbs(seed, other))
             });
             smallest = smallest.filter(|(known, _)| known.len() <= set.len()).or(Some((set, threat)));
         }
-        let Some((mut set, mut threat)) = smallest else { return Vec::new() };
+        let Some((mut set, mut threat)) = smallest else { return Ok(Vec::new()) };
         loop {
             set.push(threat);
-            self.close(&mut set, enabled);
+            self.close(&mut set, enabled, budget)?;
             match self.threat(marking, &set, enabled) {
                 Some(next) => threat = next,
-                None => return set,
+                None => return Ok(set),
             }
         }
     }
@@ -60,11 +66,12 @@ impl<'a> Stubborn<'a> {
         writers.chain(testers).chain(visible).filter(move |&other| !course.absorbs(id, other))
     }
 
-    fn close(&self, set: &mut Vec<StepId>, enabled: &[StepId]) {
+    fn close(&self, set: &mut Vec<StepId>, enabled: &[StepId], budget: &Budget) -> Result<(), Exhausted> {
         let mut size = 0;
         while size < set.len() && set.len() < enabled.len() {
             size = set.len();
             for at in 0..size {
+                budget.poll(0, 0)?;
                 for other in self.dependents(set[at]) {
                     if enabled.binary_search(&other).is_ok() && is_outside(self.course, set, other) {
                         set.push(other);
@@ -72,6 +79,7 @@ impl<'a> Stubborn<'a> {
                 }
             }
         }
+        Ok(())
     }
 
     /// An enabled step outside `set` that can lead to one that interferes with it.

@@ -138,6 +138,8 @@ pub struct TimedNet {
     pub missing: Vec<ElementId>,
     /// What the results rest on, in the user's words.
     pub assumptions: Vec<String>,
+    /// The transitions of a [`flowproof_model::Tempo::Batch`] that stand for one instance all the same.
+    pub(crate) unbatched: Vec<TransitionId>,
     /// What the places after the workflow's own stand for.
     pub(crate) added: Vec<String>,
     /// Whether a token on each place means that the case is not over.
@@ -214,6 +216,29 @@ impl TimedNet {
         let ends: Vec<_> = elements.iter().flat_map(|&element| occurrences.completions(element)).collect();
         let completes = |step: &Step| step.phase == Phase::Fire && ends.contains(&step.transition);
         self.steps.ids().filter(|&step| completes(&self.steps[step])).collect()
+    }
+
+    /// Whether some transition may fire any number of times in one case, as far as the arcs show.
+    pub(crate) fn has_open_loop(&self) -> bool {
+        // A place gets finitely many tokens if its givers fire finitely often, as do those then that take from it.
+        let mut givers = IdVec::filled(self.busy.len(), 0_usize);
+        self.steps.iter().flat_map(|step| &step.gives).for_each(|arc| givers[arc.place] += 1);
+        let mut pending = Vec::from_iter(self.places().filter(|&place| givers[place] == 0));
+        let mut is_finite = IdVec::filled(self.steps.len(), false);
+        while let Some(place) = pending.pop() {
+            for &id in &self.wanting[place] {
+                let step = &self.steps[id];
+                if step.takes.iter().any(|arc| arc.place == place)
+                    && !std::mem::replace(&mut is_finite[id], true)
+                {
+                    for arc in &step.gives {
+                        givers[arc.place] -= 1;
+                        pending.extend((givers[arc.place] == 0).then_some(arc.place));
+                    }
+                }
+            }
+        }
+        self.steps.entries().any(|(id, step)| step.phase == Phase::Fire && !is_finite[id])
     }
 
     /// Whether tokens on `place` count when it is asked whether a case has ended properly.

@@ -24,6 +24,7 @@ impl TimedNet {
             initial,
             missing: Vec::new(),
             assumptions: Vec::new(),
+            unbatched: Vec::new(),
             added: Vec::new(),
             busy: workflow.places.iter().map(|it| matches!(it.role, Role::Control | Role::Counter)).collect(),
             ending: workflow.ending.clone(),
@@ -32,10 +33,17 @@ impl TimedNet {
             hindered: Rows::default(),
             writers: Rows::default(),
         };
-        let mut this =
-            Translator { workflow, paces: paces(workflow, &policy.timing), net, shadows: Vec::new() };
-        this.net.steps = workflow.net.transitions().map(|t| this.plain(t)).collect();
+        let mut this = Translator {
+            workflow,
+            paces: paces(workflow, &policy.timing),
+            net,
+            shadows: Vec::new(),
+            copies: HashMap::new(),
+            bells: HashMap::new(),
+        };
         let occurrences = Occurrences::new(workflow);
+        this.unbatch(&policy.resources, &occurrences);
+        this.net.steps = workflow.net.transitions().map(|t| this.plain(t)).collect();
         policy.resources.iter().for_each(|resource| this.share(resource, &occurrences));
         this.lapse();
         let openers = this.openers();
@@ -57,6 +65,10 @@ struct Translator<'a> {
     net: TimedNet,
     /// Each place that a transition empties because it takes away what the place is about.
     shadows: Vec<(TransitionId, PlaceId)>,
+    /// How many instances of each task that queues for a resource can run side by side.
+    copies: HashMap<TransitionId, Tokens>,
+    /// The step that takes the time of each task which has a transition for each value and must claim a resource.
+    bells: HashMap<TransitionId, StepId>,
 }
 
 fn own(t: TransitionId) -> StepId {
@@ -93,7 +105,9 @@ impl Translator<'_> {
             resets: net.resets(t).to_vec(),
             gives: moved(net.outputs(t)),
         };
-        if let Tempo::Batch(tickets) = &workflow.transitions[t].tempo {
+        if let Tempo::Batch(tickets) = &workflow.transitions[t].tempo
+            && !self.copies.contains_key(&t)
+        {
             step.gives.retain(|arc| !tickets.contains(&arc.place));
             step.resets.extend(tickets);
         }
@@ -217,38 +231,42 @@ impl Translator<'_> {
         let mut bells = HashMap::new();
         for t in net.transitions() {
             let has_slots = self.paces[t].kind == Kind::Wait && self.is_paced(t);
-            // A task that acquires a resource must claim it first.
-            let acquires = self.net.steps[own(t)].tests.len() > net.inputs(t).len() + net.inhibitors(t).len();
-            let has_values = self.paces[t].kind != Kind::Instant
-                && !acquires
-                && net.inputs(t).iter().any(|arc| is_value(arc.place));
+            let has_values =
+                self.paces[t].kind != Kind::Instant && net.inputs(t).iter().any(|arc| is_value(arc.place));
             if !has_slots && !has_values {
                 continue;
             }
-            self.paces[t].kind = Kind::Wait;
+            // A task that acquires a resource must claim it first, as work does.
+            let acquired =
+                self.net.steps[own(t)].tests[net.inputs(t).len() + net.inhibitors(t).len()..].to_vec();
+            let claims = self.paces[t].kind == Kind::Work && !acquired.is_empty();
+            self.paces[t].kind = if claims { Kind::Work } else { Kind::Wait };
             let is_needed = |arc: &Arc| !diagram.only_paces(t, arc.place) && !is_value(arc.place);
             let needs = Vec::from_iter(net.inputs(t).iter().copied().filter(is_needed));
-            let rung = *bells.entry((subject(self.workflow, t), needs.clone())).or_insert_with(|| {
-                let rung = self.place(format!("{} due", self.label(t)), 0);
-                let tests =
-                    needs.iter().copied().map(Test::holds).chain([Test::lacks(rung.into())]).collect();
-                let (takes, resets, gives) = (Vec::new(), Vec::new(), vec![rung.into()]);
-                let delay = self.paces[t].delay();
-                self.net.steps.push(Step {
-                    transition: t,
-                    phase: Phase::Ring,
-                    delay,
-                    tests,
-                    takes,
-                    resets,
-                    gives,
+            let (rung, bell) =
+                *bells.entry((subject(self.workflow, t), needs.clone())).or_insert_with(|| {
+                    let rung = self.place(format!("{} due", self.label(t)), 0);
+                    let tests =
+                        needs.iter().copied().map(Test::holds).chain(acquired.into_iter().filter(|_| claims));
+                    let tests = tests.chain([Test::lacks(rung.into())]).collect();
+                    let (takes, resets, gives) = (Vec::new(), Vec::new(), vec![rung.into()]);
+                    let delay = self.paces[t].delay();
+                    let bell = self.net.steps.push(Step {
+                        transition: t,
+                        phase: Phase::Ring,
+                        delay,
+                        tests,
+                        takes,
+                        resets,
+                        gives,
+                    });
+                    for &Arc { place, .. } in &needs {
+                        let takers = net.consumers(place).iter().filter(|&&it| net.can_decrease(it, place));
+                        self.shadows.extend(takers.chain(net.resetters(place)).map(|&it| (it, rung)));
+                    }
+                    (rung, bell)
                 });
-                for &Arc { place, .. } in &needs {
-                    let takers = net.consumers(place).iter().filter(|&&it| net.can_decrease(it, place));
-                    self.shadows.extend(takers.chain(net.resetters(place)).map(|&it| (it, rung)));
-                }
-                rung
-            });
+            self.bells.extend(claims.then_some((t, bell)));
             let step = &mut self.net.steps[own(t)];
             step.delay = Interval::INSTANT;
             step.tests.push(Test::holds(rung.into()));
@@ -279,7 +297,8 @@ impl Translator<'_> {
     }
 
     fn finish(self, openers: &[TransitionId]) -> TimedNet {
-        let Self { workflow, paces, mut net, shadows } = self;
+        let Self { workflow, paces, mut net, shadows, copies, .. } = self;
+        net.unbatched = copies.into_keys().collect();
         let shadows = Rows::grouped(paces.len(), shadows.iter().copied());
         for step in net.steps.as_mut_slice() {
             if step.phase == Phase::Fire {

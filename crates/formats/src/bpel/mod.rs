@@ -12,7 +12,7 @@ mod read;
 mod translate;
 mod tree;
 
-use flowproof_model::{Ending, Workflow};
+use flowproof_model::{Crowd, Ending, Workflow};
 
 pub(crate) use read::is_root;
 
@@ -33,21 +33,21 @@ pub(crate) enum Faults {
 
 /// Reads a process, or a single activity as a process of its own.
 pub fn read(source: &Source) -> Result<Workflow, ReadError> {
-    read_with(source, Faults::Any)
+    read_with(source, Faults::Any, &[])
 }
 
-pub(crate) fn read_with(source: &Source, faults: Faults) -> Result<Workflow, ReadError> {
+pub(crate) fn read_with(source: &Source, faults: Faults, room: &[Crowd]) -> Result<Workflow, ReadError> {
     let tree = read::tree(source.xml()?.root(), faults)?;
     let translate::Translation {
-        built: Built { net, places, transitions, pacing },
+        built: Built { net, places, transitions, pacing, crowds },
         branches,
         assumptions: assumed,
-    } = translate::net(&tree)?;
+    } = translate::net(&tree, room)?;
     let hints = hints::of(&tree);
     let always_ends = hints::always_ends(&tree, &hints);
     let tree::Tree { elements, tasks, parties, mut diagram, mut assumptions, .. } = tree;
     (diagram.pacing, diagram.branches, diagram.hints) = (pacing, branches, hints);
-    (diagram.automated, diagram.always_ends) = (true, always_ends);
+    (diagram.automated, diagram.always_ends, diagram.crowds) = (true, always_ends, crowds);
     assumptions.extend(assumed);
     let mut seen = hashbrown::HashSet::new();
     assumptions.retain(|assumption| seen.insert(assumption.clone()));

@@ -10,7 +10,7 @@ mod read;
 mod translate;
 mod triggers;
 
-use flowproof_model::{Diagnostic, Ending, Workflow};
+use flowproof_model::{Crowd, Diagnostic, Ending, Workflow};
 use hashbrown::HashSet;
 
 pub use library::Library;
@@ -24,6 +24,14 @@ fn parse(source: &Source) -> Result<xml::Document<'_>, Diagnostic> {
 
 /// Reads a model.
 pub fn read(source: &Source, library: &Library<'_>) -> Result<Workflow, ReadError> {
+    read_with(source, library, &[])
+}
+
+pub(crate) fn read_with(
+    source: &Source,
+    library: &Library<'_>,
+    room: &[Crowd],
+) -> Result<Workflow, ReadError> {
     let mut graph = graph::Graph::default();
     let contents = {
         let document = parse(source)?;
@@ -37,15 +45,15 @@ pub fn read(source: &Source, library: &Library<'_>) -> Result<Workflow, ReadErro
         contents
     };
     let roots = calls::resolve(&mut graph, source, contents, library)?;
-    let translation = translate::net(&graph, &roots)?;
+    let translation = translate::net(&graph, &roots, room)?;
     let handlers = graph.containers.ids().flat_map(|container| graph.event_subprocesses(container));
     let handlers = handlers.map(|it| (graph.nodes[it.node].element, graph.nodes[it.start].element)).collect();
     let graph::Graph { elements, tasks, parties, mut diagram, mut assumptions, .. } = graph;
     assumptions.extend(translation.assumptions);
     let mut seen = HashSet::new();
     assumptions.retain(|assumption| seen.insert(assumption.clone()));
-    let crate::scope::Built { net, places, transitions, pacing } = translation.built;
-    diagram.pacing = pacing;
+    let crate::scope::Built { net, places, transitions, pacing, crowds } = translation.built;
+    (diagram.pacing, diagram.crowds) = (pacing, crowds);
     diagram.handlers = handlers;
     diagram.branches = translation.branches;
     Ok(Workflow {

@@ -214,6 +214,11 @@ impl<'g> Triggers<'g> {
 
     /// Whether `node` may occur twice in one pass through its container.
     pub fn repeats(&self, node: NodeId) -> bool {
+        self.graph.nodes[node].repeat.is_some() || self.recurs(node)
+    }
+
+    /// Whether it may be reached twice. The rounds and instances of an activity are one visit to it.
+    pub fn recurs(&self, node: NodeId) -> bool {
         self.repeating.get_or_init(|| self.find_repeating()).contains(&node)
     }
 
@@ -224,7 +229,7 @@ impl<'g> Triggers<'g> {
         let mut found: HashSet<_> = graph.nodes.ids().filter(|&node| members[of[node]].len() > 1).collect();
         let mut forked = Vec::new();
         for (id, node) in graph.nodes.entries() {
-            if node.repeat.is_some() || graph.containers[node.container].ad_hoc.is_some() {
+            if graph.containers[node.container].ad_hoc.is_some() {
                 found.insert(id);
             }
             if graph.targets(id).any(|target| target == id)

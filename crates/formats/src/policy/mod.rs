@@ -18,7 +18,7 @@ mod starter;
 mod tasks;
 mod timing;
 
-use flowproof_model::{Diagnostic, Lattice, Policy, Position, Preset, Workflow};
+use flowproof_model::{Crowd, Diagnostic, Lattice, Policy, Position, Preset, Workflow};
 
 use crate::bpel::{self, Faults};
 use crate::bpmn::Library;
@@ -101,10 +101,17 @@ impl PolicyFile {
         self.is_context
     }
 
-    /// Reads the process that it is for, which may call those in `library`.
-    pub fn read_workflow(&self, source: &Source, library: &Library<'_>) -> Result<Workflow, ReadError> {
+    /// Reads the process that it is for, which may call those in `library`. The elements in `room` get that
+    /// many slots for their instances, and all keep their ids.
+    pub fn read_workflow(
+        &self,
+        source: &Source,
+        library: &Library<'_>,
+        room: &[Crowd],
+    ) -> Result<Workflow, ReadError> {
         match source.format() {
-            Format::Bpel => bpel::read_with(source, self.faults),
+            Format::Bpel => bpel::read_with(source, self.faults, room),
+            Format::Bpmn => crate::bpmn::read_with(source, library, room),
             _ => read_workflow(source, library),
         }
     }

@@ -1,6 +1,6 @@
 //! The bound on how many instances of one thing run at a time.
 
-use flowproof_model::ElementId;
+use flowproof_model::{Crowd, ElementId};
 
 use super::{Builder, RegionId, Scope};
 
@@ -10,6 +10,11 @@ pub(crate) const INSTANCES: usize = 2;
 const MAX_COPIES: usize = 4;
 
 impl Builder {
+    /// A builder that gives each of `room` that many slots.
+    pub fn with_room(room: &[Crowd]) -> Self {
+        Self { room: room.to_vec(), ..Self::new() }
+    }
+
     /// Scopes in `region` for the instances of `owner` that may run at once, of which there are at most `wanted`.
     /// The instances around it have made `copies` of it already. Also says whether the bound leaves any out.
     pub fn slots(
@@ -20,10 +25,18 @@ impl Builder {
         copies: usize,
     ) -> (Vec<Scope>, bool) {
         let bound = if copies * INSTANCES <= MAX_COPIES { INSTANCES } else { 1 };
+        let bound = self.room.iter().find(|it| it.element == owner).map_or(bound, |it| it.slots);
         let count = wanted.map_or(bound, |wanted| bound.min(wanted as usize));
         let slots = (0..count).map(|_| self.scope(region, owner)).collect();
-        (slots, wanted.is_none_or(|wanted| wanted as usize > count))
+        let is_bound = wanted.is_none_or(|wanted| wanted as usize > count);
+        self.crowds.extend(is_bound.then_some(Crowd { element: owner, slots: count }));
+        (slots, is_bound)
     }
+}
+
+/// How many copies `slots` instances make of what has `copies` already. Extra room costs the inner ones none.
+pub(crate) fn copies_among(copies: usize, slots: usize) -> usize {
+    copies * slots.min(INSTANCES)
 }
 
 /// The assumption that `what` was given `count` slots.

@@ -9,12 +9,12 @@ mod handlers;
 mod instances;
 mod step;
 
-use flowproof_model::{Diagnostic, ElementId, Place, Role, Tempo, Transition};
+use flowproof_model::{Crowd, Diagnostic, ElementId, Place, Role, Tempo, Transition};
 use flowproof_net::{Arc, Arcs, Id, IdVec, Net, NetBuilder, PlaceId, TransitionId, id_type};
 
 pub(crate) use broadcast::SignalId;
 pub(crate) use handlers::{Fault, FaultKind, Handler, Handlers};
-pub(crate) use instances::{INSTANCES, bound_assumption};
+pub(crate) use instances::{INSTANCES, bound_assumption, copies_among};
 pub(crate) use step::{Link, Step};
 
 use crate::ReadError;
@@ -73,6 +73,8 @@ pub(crate) struct Built {
     pub transitions: IdVec<TransitionId, Transition>,
     /// For [`flowproof_model::Diagram::pacing`].
     pub pacing: Vec<(TransitionId, PlaceId)>,
+    /// For [`flowproof_model::Diagram::crowds`].
+    pub crowds: Vec<Crowd>,
 }
 
 /// Collects regions, places and steps.
@@ -83,6 +85,8 @@ pub(crate) struct Builder {
     regions: IdVec<RegionId, Region>,
     steps: IdVec<TransitionId, Step>,
     signals: IdVec<SignalId, broadcast::Signal>,
+    room: Vec<Crowd>,
+    crowds: Vec<Crowd>,
 }
 
 impl Builder {
@@ -94,6 +98,8 @@ impl Builder {
             regions: vec![Region::default()].into(),
             steps: IdVec::new(),
             signals: IdVec::new(),
+            room: Vec::new(),
+            crowds: Vec::new(),
         }
     }
 
@@ -195,7 +201,7 @@ impl Builder {
             });
         }
         pacing.sort_unstable();
-        Ok(Built { net: self.net.build(), places: self.places, transitions, pacing })
+        Ok(Built { net: self.net.build(), places: self.places, transitions, pacing, crowds: self.crowds })
     }
 
     fn arcs(&self, step: &Step) -> Arcs {

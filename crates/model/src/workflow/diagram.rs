@@ -19,6 +19,8 @@ pub struct Diagram {
     /// The loops, multi-instance activities and cyclic timers whose count is too large for the net, which lets them
     /// repeat any number of times.
     pub uncounted: Vec<ElementId>,
+    /// What may have more instances at once than the net has room for.
+    pub crowds: Vec<Crowd>,
     /// The arrows along which messages pass. An end may be a party.
     pub message_flows: Vec<Flow>,
     /// Each boundary event, with the activity that it is attached to.
@@ -78,6 +80,15 @@ pub struct Flow {
     pub target: ElementId,
     /// The text of its condition, which is not evaluated.
     pub condition: Option<String>,
+}
+
+/// An activity, event or process of which only so many instances run at a time. Further ones wait.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Crowd {
+    /// What has the instances.
+    pub element: ElementId,
+    /// How many the net has room for.
+    pub slots: usize,
 }
 
 /// A likely cause that the source shows better than the net.

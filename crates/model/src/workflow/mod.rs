@@ -9,7 +9,9 @@ mod tempo;
 
 use flowproof_net::{Id, IdVec, Marking, Net, PlaceId, TransitionId, id_type};
 
-pub use diagram::{Access, AccessMode, DataItem, Diagram, Flow, Hint, ItemId, Schedule, Timer, Transfer};
+pub use diagram::{
+    Access, AccessMode, Crowd, DataItem, Diagram, Flow, Hint, ItemId, Schedule, Timer, Transfer,
+};
 pub use element::{Element, ElementId, ElementKind};
 pub use namesakes::Namesakes;
 pub use observed::{Frequency, Observed};

@@ -9,6 +9,7 @@ use flowproof_net::PlaceId;
 use hashbrown::HashMap;
 
 mod traps;
+mod twins;
 
 use super::course::Course;
 use super::stamps::Stamps;
@@ -78,6 +79,8 @@ struct Search<'a> {
     /// `None` in global time, where every enabled step races with every other.
     local: Option<Stamps<'a>>,
     stubborn: Stubborn<'a>,
+    twins: twins::Twins,
+    budget: &'a Budget,
     outlooks: HashMap<Bag, Outlook>,
     index: HashMap<(Bag, Vec<(Owner, Var)>), usize>,
     shelves: Vec<Shelf>,
@@ -95,6 +98,8 @@ pub(super) fn search(course: &Course, longest: bool, local: bool, budget: &Budge
         longest,
         local: local.then(|| Stamps::new(course)),
         stubborn: Stubborn::new(course),
+        twins: twins::twins(course),
+        budget,
         outlooks: HashMap::new(),
         index: HashMap::new(),
         shelves: Vec::new(),
@@ -136,6 +141,7 @@ impl Search<'_> {
         let stubborn = self.shelves[node.shelf].outlook.stubborn.clone();
         let ready = node.class.with_dues(net, &stubborn);
         for &step in &stubborn {
+            self.budget.poll(0, self.bytes).map_err(Halt::Limit)?;
             let Some((mut class, now, started)) = ready.fire(net, step, &stubborn) else { continue };
             let is_running = class.var(Owner::Watch).is_some();
             if net.steps[step].phase == Phase::Excess {
@@ -149,7 +155,10 @@ impl Search<'_> {
                 class.start_watch_at(now);
             }
             let classes = match &self.local {
-                Some(stamps) => stamps.settle(class, step, now, started),
+                Some(stamps) => {
+                    let settled = stamps.settle(class, step, now, started);
+                    settled.into_iter().flat_map(|class| self.thin(class)).collect()
+                }
                 None => {
                     started.into_iter().for_each(|step| class.enable(net, step, now));
                     vec![class]
@@ -211,7 +220,7 @@ impl Search<'_> {
         if let Some(&(place, _)) = class.marking.entries().iter().find(|it| it.1 > course.max_tokens) {
             return Err(Halt::Overflow(place));
         }
-        let outlook = self.outlook(&class.marking, enabled);
+        let outlook = self.outlook(&class.marking, enabled).map_err(Halt::Limit)?;
         let so_far = class.var(Owner::Watch).map(|watch| class.reading(watch, now).least);
         let best = self.outcome.extreme.and_then(|(_, best)| best);
         let is_beaten = self.local.is_none() && best.is_some_and(|best| so_far >= Some(best));
@@ -271,23 +280,24 @@ impl Search<'_> {
         Ok(())
     }
 
-    fn outlook(&mut self, marking: &Bag, mut enabled: Vec<StepId>) -> Outlook {
+    fn outlook(&mut self, marking: &Bag, mut enabled: Vec<StepId>) -> Result<Outlook, Exhausted> {
+        // With one step there is nothing to save, and in a long sequence looking ahead would cost the most.
+        if enabled.len() == 1 {
+            return Ok(Outlook { stubborn: enabled, is_hopeless: false, is_doomed: false });
+        } else if let Some(known) = self.outlooks.get(marking) {
+            return Ok(known.clone());
+        }
         let (course, stubborn) = (self.course, &mut self.stubborn);
-        let look = || {
-            enabled.sort_unstable();
-            // With one step there is nothing to save, and in a long sequence looking ahead would cost the most.
-            if enabled.len() == 1 {
-                return Outlook { stubborn: enabled, is_hopeless: false, is_doomed: false };
-            }
-            stubborn.spread(marking, &enabled, |_| true);
-            let stays =
-                |&(place, _): &(PlaceId, _)| course.net.must_empty(place) && !stubborn.may_drain(place);
-            let is_doomed = marking.entries().iter().any(stays);
-            let may_come = course.visible.iter().any(|&step| course.is_to[step] && stubborn.may_fire(step));
-            let is_hopeless = if course.to_end { is_doomed } else { !may_come };
-            let stubborn = if self.local.is_some() { stubborn.set(marking, &enabled) } else { enabled };
-            Outlook { stubborn, is_hopeless, is_doomed }
-        };
-        self.outlooks.entry(marking.clone()).or_insert_with(look).clone()
+        enabled.sort_unstable();
+        stubborn.spread(marking, &enabled, |_| true);
+        let stays = |&(place, _): &(PlaceId, _)| course.net.must_empty(place) && !stubborn.may_drain(place);
+        let is_doomed = marking.entries().iter().any(stays);
+        let may_come = course.visible.iter().any(|&step| course.is_to[step] && stubborn.may_fire(step));
+        let is_hopeless = if course.to_end { is_doomed } else { !may_come };
+        let stubborn =
+            if self.local.is_some() { stubborn.set(marking, &enabled, self.budget)? } else { enabled };
+        let outlook = Outlook { stubborn, is_hopeless, is_doomed };
+        self.outlooks.insert(marking.clone(), outlook.clone());
+        Ok(outlook)
     }
 }

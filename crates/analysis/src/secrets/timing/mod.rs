@@ -13,7 +13,7 @@ use super::knowledge::{Knowledge, Seen};
 use super::order::Setting;
 use super::search::Terms;
 use super::{Disclosed, Obstacle, Question, wording};
-use crate::time::{TimedNet, crowding};
+use crate::time::{TimedNet, gaps};
 use runs::Runs;
 use search::{Telling, search};
 
@@ -21,7 +21,7 @@ use search::{Telling, search};
 pub fn net(workflow: &Workflow, policy: &Policy) -> Result<TimedNet, Obstacle> {
     let net = TimedNet::new(workflow, policy);
     match &net.missing[..] {
-        [] => crowding(workflow, &net).map_or(Ok(net), |reason| Err(Obstacle::Other(reason))),
+        [] => gaps(workflow, policy, &net).pop().map_or(Ok(net), |gap| Err(Obstacle::Other(gap.reason))),
         missing => {
             Err(Obstacle::Other(format!("[durations] says nothing of {}", workflow.mention_all(missing))))
         }

@@ -13,7 +13,7 @@ use crate::secrets::knowledge::Seen;
 use crate::secrets::{Obstacle, Question};
 use crate::time::{Class, Phase, Step, StepId, TimedNet};
 
-/// The most state classes that one question may take.
+/// The most state classes that one question may take if a loop can make new ones for ever.
 const MAX_CLASSES: usize = 400_000;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -50,7 +50,9 @@ impl State {
 pub struct Runs<'a> {
     pub net: &'a TimedNet,
     pub question: &'a Question<'a>,
-    budget: &'a Budget,
+    /// Half of the time that is left, so that other questions get their turn.
+    budget: Budget,
+    has_open_loop: bool,
     /// The places of the workflow from which the secret can be reached along arcs.
     upstream: IdVec<PlaceId, bool>,
     fates: HashMap<(Class, bool), [bool; 2]>,
@@ -80,10 +82,12 @@ impl<'a> Runs<'a> {
         if plain.transitions().any(is_source) {
             upstream = IdVec::new();
         }
+        let budget = budget.time_left().map_or_else(|| budget.clone(), |left| budget.share(left / 2));
         Self {
             net,
             question,
             budget,
+            has_open_loop: net.has_open_loop(),
             upstream,
             fates: HashMap::new(),
             finishing: HashSet::new(),
@@ -107,10 +111,9 @@ impl<'a> Runs<'a> {
         self.classes += all.len();
         self.bytes += all.len() * state.class.bytes();
         self.budget.poll(all.len() as u64, self.bytes)?;
-        if self.classes > MAX_CLASSES {
+        if self.classes > MAX_CLASSES && self.has_open_loop {
             return Err(Obstacle::Other(format!(
-                "more than {MAX_CLASSES} timed states were needed; many parallel branches cause that, and so does a \
-                 loop that [repeats] does not bound"
+                "more than {MAX_CLASSES} timed states were needed; bound the loops in [repeats]"
             )));
         }
         let next = |(id, class): (StepId, Class)| {

@@ -12,9 +12,9 @@ mod watch;
 use flowproof_budget::Budget;
 use flowproof_model::{ElementId, Policy, Workflow};
 use flowproof_net::{Id, Rows};
-use flowproof_timed::model::Network;
+use flowproof_timed::model::{Expr, Network};
 
-use super::{Phase, StepId, Test, TimedNet, subject};
+use super::{Phase, StepId, Test, TimedNet, gaps, subject};
 use crate::occurrences::Occurrences;
 use vocabulary::Vocabulary;
 use watch::Watch;
@@ -27,6 +27,8 @@ pub struct Translation {
     pub queries: Vec<(String, String)>,
     /// What the answers rest on.
     pub assumptions: Vec<String>,
+    /// What holds once a run may have left the behaviour of the process, if one may, and why.
+    pub inexact: Option<(Expr, String)>,
 }
 
 /// The timed automata of `workflow`. `identifier` spells a name as queries must.
@@ -45,11 +47,23 @@ pub fn automata(workflow: &Workflow, policy: &Policy, identifier: fn(&str) -> St
         queries.push((format!("A[] not {}.missed", process.name), comment));
         processes.push(process);
     }
+    let mut gaps = gaps(workflow, policy, &net);
+    // Where nothing is timed, the bound on instances is an assumption, as it is for soundness.
+    if !policy.timing.has_durations() && policy.timing.deadlines.is_empty() && !net.missing.is_empty() {
+        gaps.retain(|gap| gap.outlets.is_empty());
+    }
+    let inexact = gaps.first().map(|gap| {
+        let (process, exceeded) = observers::room(&words, &gaps, processes.len());
+        processes.push(process);
+        (exceeded, gap.reason.clone())
+    });
     for watch in watches {
         processes.push(watch.process(&mut words, processes.len()));
     }
-    let assumptions = workflow.assumptions.iter().cloned().chain(net.notes(workflow)).collect();
-    Translation { network: Network { processes, ..words.network }, queries, assumptions }
+    let limits =
+        gaps.iter().map(|gap| format!("Times are exact only while Instances.fit holds: {}.", gap.reason));
+    let assumptions = workflow.assumptions.iter().cloned().chain(net.notes(workflow)).chain(limits).collect();
+    Translation { network: Network { processes, ..words.network }, queries, assumptions, inexact }
 }
 
 /// Each element gets an automaton of its name. If its steps need several, that one only looks on.

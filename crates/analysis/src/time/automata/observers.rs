@@ -1,14 +1,14 @@
-//! The automata that only look on: the case as a whole, and each deadline.
+//! The automata that only look on: the case as a whole, each deadline, and the bound on instances.
 
 use flowproof_model::{Deadline, Ending};
 use flowproof_timed::model::{
-    Action, Comparison, Condition, Edge, Expr, Location, LocationId, Process, Statement, Urgency,
+    Action, Comparison, Condition, Edge, Expr, Location, LocationId, Process, ProcessId, Statement, Urgency,
 };
 
 use super::guards::{When, all, any, not};
 use super::vocabulary::Vocabulary;
 use crate::occurrences::Occurrences;
-use crate::time::{Phase, StepId, Test};
+use crate::time::{Gap, Phase, StepId, Test};
 
 /// Each step that can end the case properly, with the condition under which it does.
 fn endings(words: &Vocabulary<'_>) -> Vec<(StepId, Expr)> {
@@ -110,4 +110,27 @@ pub(super) fn deadline(
         edges,
         priority: 0,
     }
+}
+
+/// The automaton that notes the first of `gaps` that a run comes to, and what holds from then on.
+pub(super) fn room(words: &Vocabulary<'_>, gaps: &[Gap], index: usize) -> (Process, Expr) {
+    let (net, [fit, exceeded], mut edges) = (words.net, [0, 1].map(LocationId::new), Vec::new());
+    for gap in gaps {
+        for &step in &gap.steps {
+            let is_shut =
+                |&it: &StepId| not(words.tests(&net.steps[it].tests, When::After(&net.steps[step])));
+            edges.push(hearing(
+                words,
+                step,
+                fit,
+                exceeded,
+                Condition::Data(all(gap.outlets.iter().map(is_shut))),
+            ));
+        }
+    }
+    let (name, locations) = ("Instances".into(), ["fit", "exceeded"].map(Location::new).to_vec());
+    (
+        Process { name, locations, initial: vec![fit], edges, priority: 0 },
+        Expr::At(ProcessId::new(index), exceeded),
+    )
 }

@@ -21,7 +21,7 @@ const MAX_BOUND: i64 = 1_000_000_000;
 /// More tokens on a place than this, and than the model is written with, are an error of the run.
 const MAX_TOKENS: u32 = 255;
 /// The names of locations and clocks, and of what every translation has.
-const RESERVED: &str = "Case time elapsed idle running done ended excluded met missed";
+const RESERVED: &str = "Case Instances time elapsed idle running done ended excluded met missed";
 
 pub(super) struct Vocabulary<'a> {
     pub workflow: &'a Workflow,

@@ -1,22 +1,54 @@
 //! Tasks that compete for tokens are chosen when they start, not by which would finish first.
 
-use flowproof_model::{ElementKind, Interval, Role};
+use flowproof_model::{ElementKind, Interval, Resource, Role, Tempo};
 use flowproof_net::{Arc, Id, IdVec, PlaceId, Rows, Tokens, TransitionId};
 
+use hashbrown::HashMap;
+
 use super::{Translator, own};
+use crate::isolation::claims;
+use crate::occurrences::Occurrences;
+use crate::time::instances::batched;
 use crate::time::pace::Kind;
 use crate::time::{Phase, Step, Test};
 
-/// How many instances of one task of a net run side by side, at most.
+/// How many instances of one task run side by side, at most.
 const MAX_INSTANCES: Tokens = 16;
 
 impl Translator<'_> {
+    /// Lets a task with a fixed number of parallel instances run them one by one, as `resources` become free.
+    pub(super) fn unbatch(&mut self, resources: &[Resource], occurrences: &Occurrences<'_>) {
+        let (workflow, net) = (self.workflow, &self.workflow.net);
+        let count = |t: TransitionId| {
+            let Tempo::Batch(tickets) = &workflow.transitions[t].tempo else { return None };
+            let [due] = tickets[..] else { return None };
+            let is_fixed = workflow.places[due].role == Role::Counter
+                && workflow.place_element(due).kind == ElementKind::Task
+                && workflow.transitions[t].element == Some(workflow.places[due].element);
+            net.producers(due).iter().map(|&entry| net.gives(entry, due)).max().filter(|_| is_fixed)
+        };
+        for resource in resources {
+            let (acquiring, releasing) = claims(resource, occurrences);
+            let is_queue = acquiring.iter().any(|&t| batched(workflow, t).is_some());
+            let users = acquiring.iter().map(|&t| (t, resource.capacity));
+            for (t, most) in users.chain(releasing.iter().map(|&t| (t, Tokens::MAX))).filter(|_| is_queue) {
+                if let Some(count) = count(t) {
+                    let copies = self.copies.entry(t).or_insert(count);
+                    *copies = most.min(*copies);
+                }
+            }
+        }
+        self.copies.retain(|_, copies| *copies <= MAX_INSTANCES);
+    }
+
     /// Gives a [`Phase::Start`] to each task that has rivals or is among those `limited` by `[repeats]`.
     pub(super) fn claim(&mut self, limited: &[TransitionId]) {
         let net = &self.workflow.net;
         let plain = self.net.steps.clone();
+        let bells = std::mem::take(&mut self.bells);
+        let timed = |t| &plain[bells.get(&t).copied().unwrap_or(own(t))];
         let needs = |t| {
-            let tests = plain[own(t)].tests.iter().filter(|test| test.at_least > 0);
+            let tests = timed(t).tests.iter().filter(|test| test.at_least > 0);
             tests.map(|test| Arc { place: test.terms[0].0, weight: test.at_least as Tokens })
         };
         let takes = |t, place| plain[own(t)].takes.iter().any(|arc: &Arc| arc.place == place);
@@ -26,8 +58,14 @@ impl Translator<'_> {
         // For each transition: a place that it wants, a place that is marked while a rival has claimed it, how many.
         let mut claimed: IdVec<TransitionId, Vec<(PlaceId, PlaceId, Tokens)>> =
             IdVec::filled(self.paces.len(), Vec::new());
+        let mut shared = HashMap::new();
         for t in net.transitions() {
             if self.paces[t].kind != Kind::Work {
+                continue;
+            }
+            // The transitions for the values of a variable are one task, with one start.
+            if let Some(&running) = bells.get(&t).and_then(|bell| shared.get(bell)) {
+                self.net.steps[own(t)] = completion(&plain[own(t)], running);
                 continue;
             }
             let (mut rivals, mut interrupters) = (Vec::new(), Vec::new());
@@ -48,20 +86,27 @@ impl Translator<'_> {
                 self.workflow.place_element(arc.place).kind == ElementKind::Place
                     && self.workflow.places[arc.place].role != Role::Control
             };
-            let copies =
+            let of_net =
                 if !net.inputs(t).is_empty() && net.inputs(t).iter().all(is_counted) { instances } else { 1 };
+            let copies = self.copies.get(&t).copied().unwrap_or(of_net);
             if rivals.is_empty() && copies == 1 && !limited.contains(&t) {
                 continue;
             }
             if copies > 1 {
                 rivals.extend(needs(t).map(|need| (t, need)));
+            }
+            if of_net > 1 {
                 let note = format!("Each task has at most {copies} instances running at a time.");
                 self.net.assumptions.extend((!self.net.assumptions.contains(&note)).then_some(note));
             }
             let mut earlier = Vec::new();
             for _ in 0..copies {
                 let running = self.place(format!("{} running", self.label(t)), 0);
-                self.split(&plain[own(t)], running, &earlier);
+                self.split((timed(t), &plain[own(t)]), running, &earlier);
+                if let Some(&bell) = bells.get(&t) {
+                    self.net.steps[bell].tests.push(Test::holds(running.into()));
+                    shared.insert(bell, running);
+                }
                 rivals
                     .iter()
                     .for_each(|&(other, need)| claimed[other].push((need.place, running, need.weight)));
@@ -70,7 +115,7 @@ impl Translator<'_> {
             }
         }
         for step in self.net.steps.as_mut_slice() {
-            let completes = self.paces[step.transition].kind == Kind::Work && step.phase == Phase::Fire;
+            let completes = self.paces[step.transition].kind == Kind::Work && step.phase != Phase::Start;
             let claims = &claimed[step.transition];
             // A task that completes has made its own claim at its start.
             for test in step.tests.iter_mut().filter(|test| test.at_least > 0 && !completes) {
@@ -82,16 +127,15 @@ impl Translator<'_> {
     }
 
     /// Adds a start and a completion that meet at `running`, which is the first free one after those `earlier`.
-    fn split(&mut self, plain: &Step, running: PlaceId, earlier: &[PlaceId]) {
-        let mut tests = plain.tests.clone();
+    /// The task starts when `timed` is enabled, and completes as `plain` does.
+    fn split(&mut self, (timed, plain): (&Step, &Step), running: PlaceId, earlier: &[PlaceId]) {
+        let mut tests = timed.tests.clone();
         tests.push(Test::lacks(running.into()));
         tests.extend(earlier.iter().map(|&place| Test::holds(place.into())));
         let (takes, resets, gives) = (Vec::new(), Vec::new(), vec![running.into()]);
         let (transition, delay) = (plain.transition, Interval::INSTANT);
         self.net.steps.push(Step { transition, phase: Phase::Start, delay, tests, takes, resets, gives });
-        let mut completion = plain.clone();
-        completion.tests.push(Test::holds(running.into()));
-        completion.takes.push(running.into());
+        let completion = completion(plain, running);
         match earlier {
             [] => self.net.steps[own(transition)] = completion,
             _ => _ = self.net.steps.push(completion),
@@ -120,4 +164,11 @@ impl Translator<'_> {
         let most = counted.map(|place| given(place).fold(net.initial()[place], Tokens::saturating_add)).max();
         most.unwrap_or(1).clamp(1, MAX_INSTANCES)
     }
+}
+
+fn completion(plain: &Step, running: PlaceId) -> Step {
+    let mut completion = plain.clone();
+    completion.tests.push(Test::holds(running.into()));
+    completion.takes.push(running.into());
+    completion
 }

@@ -95,7 +95,7 @@ impl Translator<'_> {
             let what = format!("\"{}\"", self.tree.label(owner));
             self.assumptions.push(scope::bound_assumption(&format!("activity of {what}"), slots.len()));
         }
-        let copies = context.copies * slots.len();
+        let copies = scope::copies_among(context.copies, slots.len());
         let instance = |(index, slot): (usize, &scope::Scope)| {
             let done = self.place(slot.region, body);
             let input =

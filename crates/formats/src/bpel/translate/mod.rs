@@ -13,7 +13,7 @@ mod links;
 mod loops;
 mod scope;
 
-use flowproof_model::{Diagnostic, ElementId, Role, Tempo};
+use flowproof_model::{Crowd, Diagnostic, ElementId, Role, Tempo};
 use flowproof_net::{Id, IdVec, PlaceId, TransitionId};
 
 use super::fault::Catch;
@@ -34,10 +34,10 @@ pub(super) struct Translation {
     pub assumptions: Vec<String>,
 }
 
-pub(super) fn net(tree: &Tree) -> Result<Translation> {
+pub(super) fn net(tree: &Tree, room: &[Crowd]) -> Result<Translation> {
     let process = ActivityId::from_index(0);
     let element = tree.activities[process].element;
-    let mut net = Builder::new();
+    let mut net = Builder::with_room(room);
     let case = net.region(net.world());
     let start = net.place(case, element, Role::Control);
     let end = net.place(net.world(), element, Role::End);

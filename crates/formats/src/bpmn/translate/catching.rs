@@ -184,7 +184,7 @@ impl<'g> Translator<'g> {
         if self.graph.nodes[event].interrupts {
             return vec![self.sending(event).and(&self.exit(level, site.at(event)))];
         }
-        self.spawns(level, event, self.firings(event).filter(|_| !self.triggers.repeats(site.node)))
+        self.spawns(level, event, self.firings(event).filter(|_| !self.triggers.recurs(site.node)))
     }
 
     pub(super) fn arm(&mut self, host: Host, handlers: Option<Vec<(NodeId, Handler)>>, entry: Step) -> Armed {

@@ -17,7 +17,7 @@ mod throwing;
 
 use std::cell::Cell;
 
-use flowproof_model::{Diagnostic, ElementId, Role};
+use flowproof_model::{Crowd, Diagnostic, ElementId, Role};
 use flowproof_net::{IdVec, PlaceId, TransitionId};
 use hashbrown::HashMap;
 
@@ -25,7 +25,9 @@ use super::calls::Root;
 use super::graph::{Graph, NodeId};
 use super::triggers::{ChannelId, Trigger, Triggers};
 use crate::ReadError;
-use crate::scope::{Builder, Built, Handlers, RegionId, Scope, SignalId, Step, bound_assumption};
+use crate::scope::{
+    Builder, Built, Handlers, RegionId, Scope, SignalId, Step, bound_assumption, copies_among,
+};
 
 /// The most nodes and places that the searches through the graph may visit, all together.
 const MAX_VISITS: usize = 200_000_000;
@@ -40,9 +42,9 @@ pub(super) struct Translation {
 }
 
 /// Translates the processes `roots`, which run side by side.
-pub(super) fn net(graph: &Graph, roots: &[Root]) -> Result<Translation> {
+pub(super) fn net(graph: &Graph, roots: &[Root], room: &[Crowd]) -> Result<Translation> {
     let triggers = Triggers::new(graph);
-    let mut net = Builder::new();
+    let mut net = Builder::with_room(room);
     let world = net.world();
     let buffers = triggers.channels.iter().map(|it| net.place(world, it.element, Role::Buffer)).collect();
     let mut translator = Translator {
@@ -94,7 +96,7 @@ struct Context {
 impl Context {
     /// The context of one of `count` instances.
     fn among(self, count: usize) -> Self {
-        Self { copies: self.copies * count, ..self }
+        Self { copies: copies_among(self.copies, count), ..self }
     }
 }
 
