@@ -37,6 +37,7 @@ mod semantics;
 mod simulation;
 mod symmetry;
 mod trace;
+mod twins;
 mod zone;
 
 pub use check::verify;

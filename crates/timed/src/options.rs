@@ -46,6 +46,8 @@ pub struct Optimisations {
     pub survey_share: u64,
     /// Let one zone stand for all orders of transitions that commute, by giving each process a time of its own.
     pub local_time: bool,
+    /// Merge the locations of a process that behave alike, unless a query names them or states are counted.
+    pub twins: bool,
     /// Store only one of the states that differ in which instance of a template is which.
     pub symmetry: bool,
     /// Follow only some of the transitions of a state in which time stands still.
@@ -68,6 +70,7 @@ impl Optimisations {
         probe_after: None,
         survey_share: 0,
         local_time: false,
+        twins: false,
         symmetry: false,
         partial_order: false,
         patience: 0,
@@ -87,6 +90,7 @@ impl Default for Optimisations {
             probe_after: Some(4096),
             survey_share: 4,
             local_time: true,
+            twins: true,
             symmetry: true,
             partial_order: true,
             patience: 256,

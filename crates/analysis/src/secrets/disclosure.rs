@@ -13,6 +13,11 @@ use super::sight::Sight;
 use super::{Obstacle, Question, data, wording};
 use crate::data::Source;
 
+/// The state classes that a search for timing leaks gets in its first turn, and how that grows.
+const FIRST_EFFORT: usize = 16_384;
+const EFFORT_PER_TRANSITION: usize = 64;
+const EFFORT_GROWTH: usize = 8;
+
 /// The result of [`disclosure`].
 #[derive(Clone, Debug, Default)]
 pub struct Disclosure {
@@ -93,6 +98,15 @@ struct Party {
     sight: Sight,
 }
 
+/// A row in the making.
+struct Line {
+    topic: Topic,
+    element: ElementId,
+    secrets: Vec<Vec<ElementId>>,
+    cells: Vec<Cell>,
+    open: Vec<Obstacle>,
+}
+
 struct Table<'a> {
     workflow: &'a Workflow,
     policy: &'a Policy,
@@ -127,9 +141,9 @@ pub fn disclosure(workflow: &Workflow, policy: &Policy, budget: &Budget) -> Disc
         (Channels::new(workflow, policy, budget), Sight::new(workflow, &Observer::default()));
     let mut table = Table { workflow, policy, channels, parties, nobody, open: Vec::new() };
     let performers = workflow.performers();
-    for (topic, element, secrets) in topics(workflow) {
-        let cells = table.inferences(element, &secrets);
-        result.rows.extend(cells.map(|cells| Row { topic, element, owner: performers[element], cells }));
+    for Line { topic, element, cells, open, .. } in table.lines() {
+        open.into_iter().for_each(|obstacle| table.note(obstacle));
+        result.rows.push(Row { topic, element, owner: performers[element], cells });
     }
     for (id, item) in workflow.diagram.items.entries() {
         result.rows.extend(table.readings(id).map(|cells| Row {
@@ -187,8 +201,35 @@ impl Table<'_> {
         }
     }
 
-    /// `None` if each of `secrets` takes place always or never.
-    fn inferences(&mut self, element: ElementId, secrets: &[Vec<ElementId>]) -> Option<Vec<Cell>> {
+    /// The rows of tasks and decisions. They take turns, so that one long search starves no other.
+    fn lines(&self) -> Vec<Line> {
+        let mut effort = FIRST_EFFORT + EFFORT_PER_TRANSITION * self.workflow.transitions.len();
+        let line = |(topic, element, secrets): (Topic, ElementId, Vec<_>)| {
+            let (cells, open) = self.inferences(element, &secrets, effort)?;
+            Some(Line { topic, element, secrets, cells, open })
+        };
+        let mut lines = Vec::from_iter(topics(self.workflow).into_iter().filter_map(line));
+        while lines.iter().any(|line| line.open.contains(&Obstacle::PutOff)) {
+            effort = effort.saturating_mul(EFFORT_GROWTH);
+            for line in lines.iter_mut().filter(|line| line.open.contains(&Obstacle::PutOff)) {
+                let (cells, open) = self.inferences(line.element, &line.secrets, effort).unwrap_or_default();
+                // The time may have run out before it got as far as the last attempt.
+                let better =
+                    line.cells.iter_mut().zip(cells).filter(|(old, new)| new.weight() >= old.weight());
+                better.for_each(|(old, new)| *old = new);
+                line.open = open;
+            }
+        }
+        lines
+    }
+
+    /// A row, and why it is incomplete. `None` if each of `secrets` takes place always or never.
+    fn inferences(
+        &self,
+        element: ElementId,
+        secrets: &[Vec<ElementId>],
+        effort: usize,
+    ) -> Option<(Vec<Cell>, Vec<Obstacle>)> {
         let (workflow, policy) = (self.workflow, self.policy);
         let mut cells: Vec<_> = self
             .parties
@@ -221,8 +262,11 @@ impl Table<'_> {
             varies = true;
             for (party, cell) in self.parties.iter().zip(&mut cells).filter(|it| *it.1 != Cell::Own) {
                 let secret = secret(party.observer.clone());
-                let question =
-                    Question { witnesses: false, ..Question::new(workflow, policy, &secret, &party.sight) };
+                let question = Question {
+                    witnesses: false,
+                    effort,
+                    ..Question::new(workflow, policy, &secret, &party.sight)
+                };
                 let answers = self.channels.ask(&question);
                 if !answers.open.is_empty() && *cell == Cell::Nothing {
                     *cell = Cell::Unknown;
@@ -239,8 +283,7 @@ impl Table<'_> {
                 }
             }
         }
-        open.into_iter().for_each(|obstacle| self.note(obstacle));
-        varies.then_some(cells)
+        varies.then_some((cells, open))
     }
 
     /// `None` if no step uses `item`.
@@ -295,6 +338,15 @@ impl Table<'_> {
 }
 
 impl Cell {
+    /// How much it says.
+    fn weight(&self) -> usize {
+        match self {
+            Self::Unknown => 0,
+            Self::Own | Self::Nothing => 1,
+            Self::Learns(insights) => 1 + insights.len(),
+        }
+    }
+
     fn add(&mut self, insight: Insight) {
         match self {
             Self::Learns(insights) => insights.push(insight),

@@ -12,6 +12,7 @@ pub enum Obstacle {
     NeverEnds,
     NoStep,
     Unconfirmed,
+    PutOff,
     /// Anything else, in the user's words.
     Other(String),
 }
@@ -36,6 +37,7 @@ impl fmt::Display for Obstacle {
             Self::NeverEnds => f.write_str("no case ever ends, and a secret is judged by the finished cases"),
             Self::NoStep => f.write_str("no step of the process stands for the secret"),
             Self::Unconfirmed => f.write_str("a leak that was found could not be replayed"),
+            Self::PutOff => f.write_str("no time was left for the long searches for timing leaks"),
             Self::Other(reason) => f.write_str(reason),
         }
     }

@@ -19,6 +19,8 @@ pub struct Question<'a> {
     pub occurs: IdVec<TransitionId, bool>,
     /// Whether answers are to come with runs.
     pub witnesses: bool,
+    /// A search for timing leaks is put off after so many state classes.
+    pub effort: usize,
 }
 
 /// One way in which the observer learns the secret.
@@ -43,6 +45,7 @@ impl<'a> Question<'a> {
             sight,
             occurs: occurrences(workflow, &secret.elements),
             witnesses: true,
+            effort: usize::MAX,
         }
     }
 

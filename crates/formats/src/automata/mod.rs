@@ -10,7 +10,6 @@ pub(crate) mod identifiers;
 mod model;
 pub(crate) mod print;
 pub(crate) mod syntax;
-pub(crate) mod uses;
 
 pub use self::draw::{dot, svg};
 pub use self::elaborate::{MAX_CLOCKS, MAX_ELEMENTS, MAX_EXPANSION, MAX_PROCESSES};

@@ -4,7 +4,6 @@ use flowproof_timed::model::*;
 
 use crate::automata::elaborate::scalar_places;
 use crate::automata::print::{initialisation, sign};
-use crate::automata::uses::Uses;
 
 type Text = Result<String, String>;
 

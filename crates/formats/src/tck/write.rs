@@ -10,7 +10,6 @@ use super::events::without_channels;
 use super::terms::{Cells, Terms, number};
 use crate::automata::cases::split_guards;
 use crate::automata::identifiers::without_signs;
-use crate::automata::uses::Uses;
 use crate::{ReadError, Source};
 
 const KEYWORDS: &str =

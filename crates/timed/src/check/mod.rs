@@ -19,6 +19,7 @@ use crate::model::{Condition, Network, Objective, Quantity, Query};
 use crate::program::{Code, Fault, Program, Test};
 use crate::search::{Context, Order, Sought, Stop};
 use crate::trace::Witness;
+use crate::twins::Twins;
 use crate::zone::Clock;
 use crate::{Answer, Extremum, Obstacle, Options, Report, Statistics, TraceKind, Verdict};
 
@@ -43,6 +44,14 @@ type Slot = (usize, usize);
 
 /// Answers `queries` about `network`. Those that only need the reachable states share one search.
 pub fn verify(network: &Network, queries: &[Query], options: &Options, budget: &Budget) -> Report {
+    let twins = (options.optimisations.twins && !options.count).then(|| Twins::new(network, queries));
+    let Some(twins) = twins.flatten() else { return verify_as_is(network, queries, options, budget) };
+    let mut report = verify_as_is(&twins.merged, queries, options, budget);
+    report.answers.iter_mut().for_each(|answer| twins.restore(answer));
+    report
+}
+
+fn verify_as_is(network: &Network, queries: &[Query], options: &Options, budget: &Budget) -> Report {
     let program = Program::new(network);
     let mut tasks: Vec<_> = queries.iter().map(|query| tasks_of(&program, query)).collect();
     if options.count {

@@ -3,10 +3,12 @@
 mod condition;
 mod expr;
 mod types;
+mod uses;
 
 pub use condition::{ClockTest, Comparison, Condition, Objective, Quantity, Query};
 pub use expr::{BinaryOp, Expr, Operand, Place, Root, Selector, Statement, UnaryOp};
 pub use types::{ChannelKind, Type};
+pub use uses::Uses;
 
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident,)*) => {$(
@@ -262,7 +264,7 @@ impl Edge {
 }
 
 /// How an edge synchronises.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Action {
     /// It is taken alone.
     Internal,

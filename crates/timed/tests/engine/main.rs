@@ -9,5 +9,6 @@ mod region;
 mod rules;
 mod runs;
 mod toy;
+mod twins;
 
 use flowproof_testing::seeds;

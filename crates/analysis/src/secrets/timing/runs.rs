@@ -111,6 +111,9 @@ impl<'a> Runs<'a> {
         self.classes += all.len();
         self.bytes += all.len() * state.class.bytes();
         self.budget.poll(all.len() as u64, self.bytes)?;
+        if self.classes > self.question.effort {
+            return Err(Obstacle::PutOff);
+        }
         if self.classes > MAX_CLASSES && self.has_open_loop {
             return Err(Obstacle::Other(format!(
                 "more than {MAX_CLASSES} timed states were needed; bound the loops in [repeats]"

@@ -83,7 +83,7 @@ impl Elaborator<'_> {
             {
                 let value = match index.constant() {
                     Some(value) => value,
-                    None if crate::automata::uses::reads_only_constants(self.network, index) => {
+                    None if reads_only_constants(self.network, index) => {
                         self.evaluate(vec![index.clone()], at)?[0]
                     }
                     None => return Err(not_constant(at)),
@@ -148,4 +148,12 @@ pub(super) fn in_range(ty: &Type, values: Vec<i64>, at: usize) -> Result<Vec<i32
         fitting.ok_or_else(|| Flaw::new(at, format!("the value {value} is outside the range {min} to {max}")))
     };
     values.into_iter().zip(ranges).map(checked).collect()
+}
+
+/// Whether an expression outside a function has the same value in every state.
+fn reads_only_constants(network: &Network, expr: &Expr) -> bool {
+    let mut uses = Uses::default();
+    uses.expr(expr);
+    let varies = |&id| matches!(network.variable(id).storage, Storage::State | Storage::Meta);
+    !uses.through_calls(network).variables.iter().any(varies)
 }

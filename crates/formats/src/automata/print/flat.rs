@@ -11,7 +11,6 @@ use super::printer::{Mention, Printer};
 use super::sheet::{Arrow, Drawing, Labels, Node, Sheet};
 use crate::automata::identifier;
 use crate::automata::identifiers::Identifiers;
-use crate::automata::uses::Uses;
 
 /// The errors are the features that have no counterpart in UPPAAL.
 pub(crate) struct Flat<'a> {
@@ -35,14 +34,15 @@ impl<'a> Flat<'a> {
             uses.process(process);
             let is_foreign = |id: &VariableId| network.variable(*id).owner != Some(ProcessId::new(number));
             global.variables.extend(uses.variables.into_iter().filter(is_foreign));
-            global.processes.extend(uses.processes);
+            global.locations.extend(uses.locations);
         }
         let mut names = Identifiers::new(network, &|id| global.variables.contains(&id));
         let functions =
             network.functions.iter().map(|it| names.taken.fresh(identifier(&it.name), &[])).collect();
         let mirror =
             |id: ProcessId| (id, names.taken.fresh(format!("{}_at", names.processes[id.index()]), &[]));
-        let mirrors = global.processes.into_iter().map(mirror).collect();
+        let tested = flowproof_index::distinct(global.locations.iter().map(|&(process, _)| process));
+        let mirrors = tested.into_iter().map(mirror).collect();
         Self { network, names, functions, mirrors, typedefs: Typedefs::default(), refused: OnceCell::new() }
     }
 
@@ -168,7 +168,7 @@ impl<'a> Flat<'a> {
         let mut uses = Uses::default();
         uses.block(update);
         let has_locals = uses.variables.iter().any(|&id| self.network.variable(id).storage == Storage::Local);
-        if !self.mirrors.is_empty() && !uses.through_calls(self.network).processes.is_empty() {
+        if !self.mirrors.is_empty() && !uses.through_calls(self.network).locations.is_empty() {
             return Err("an update that tests a location".into());
         }
         let plain = |statement: &Statement| match statement {

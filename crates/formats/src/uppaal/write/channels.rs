@@ -8,8 +8,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use flowproof_timed::model::*;
 use hashbrown::HashMap;
 
-use crate::automata::uses::Uses;
-
 /// A participant that has edges.
 struct Part<'a> {
     participant: Participant,

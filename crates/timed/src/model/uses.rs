@@ -2,17 +2,21 @@
 
 use std::collections::BTreeSet;
 
-use flowproof_timed::model::*;
+use super::*;
 
+/// What the pieces that it has been shown mention.
 #[derive(Debug, Default)]
-pub(crate) struct Uses {
+pub struct Uses {
+    /// Those that are read or written.
     pub variables: BTreeSet<VariableId>,
+    /// Those that are called.
     pub functions: BTreeSet<FunctionId>,
-    /// The processes whose location is tested.
-    pub processes: BTreeSet<ProcessId>,
+    /// Those that are tested.
+    pub locations: BTreeSet<(ProcessId, LocationId)>,
 }
 
 impl Uses {
+    /// Looks at a place.
     pub fn place(&mut self, place: &Place) {
         match &place.root {
             Root::Variable(id) => _ = self.variables.insert(*id),
@@ -42,10 +46,11 @@ impl Uses {
         }
     }
 
+    /// Looks at an expression.
     pub fn expr(&mut self, expr: &Expr) {
         match expr {
             Expr::Const(_) | Expr::Unsupported(_) => {}
-            Expr::At(process, _) => _ = self.processes.insert(*process),
+            Expr::At(process, location) => _ = self.locations.insert((*process, *location)),
             Expr::Read(place) | Expr::PostAdd(place, _) => self.place(place),
             Expr::Unary(_, operand) => self.expr(operand),
             Expr::Binary(_, parts) => parts.iter().for_each(|part| self.expr(part)),
@@ -66,6 +71,7 @@ impl Uses {
         }
     }
 
+    /// Looks at a condition.
     pub fn condition(&mut self, condition: &Condition) {
         match condition {
             Condition::Data(expr) => self.expr(expr),
@@ -78,6 +84,7 @@ impl Uses {
         }
     }
 
+    /// Looks at statements.
     pub fn block(&mut self, statements: &[Statement]) {
         for statement in statements {
             match statement {
@@ -102,6 +109,7 @@ impl Uses {
         }
     }
 
+    /// Looks at the locations and edges of a process.
     pub fn process(&mut self, process: &Process) {
         for location in &process.locations {
             self.condition(&location.invariant);
@@ -119,6 +127,24 @@ impl Uses {
         }
     }
 
+    pub(crate) fn query(&mut self, query: &Query) {
+        let (Query::Possibly(first)
+        | Query::Invariantly(first)
+        | Query::PotentiallyAlways(first)
+        | Query::Eventually(first)
+        | Query::LeadsTo(first, _)
+        | Query::Extreme(_, first, _)) = query;
+        self.condition(first);
+        match query {
+            Query::LeadsTo(_, second) => self.condition(second),
+            Query::Extreme(.., quantities) => quantities.iter().for_each(|quantity| match quantity {
+                Quantity::Data(expr) => self.expr(expr),
+                Quantity::Clock(clock) => self.place(clock),
+            }),
+            _ => {}
+        }
+    }
+
     /// Adds what the functions that are called use.
     pub fn through_calls(mut self, network: &Network) -> Self {
         // A function calls only earlier ones.
@@ -129,12 +155,4 @@ impl Uses {
         }
         self
     }
-}
-
-/// Whether an expression outside a function has the same value in every state.
-pub(super) fn reads_only_constants(network: &Network, expr: &Expr) -> bool {
-    let mut uses = Uses::default();
-    uses.expr(expr);
-    let varies = |&id| matches!(network.variable(id).storage, Storage::State | Storage::Meta);
-    !uses.through_calls(network).variables.iter().any(varies)
 }
