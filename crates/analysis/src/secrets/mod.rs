@@ -20,6 +20,7 @@ mod search;
 mod sight;
 mod stage;
 mod summary;
+mod table;
 mod ties;
 mod timing;
 mod view;
@@ -31,11 +32,12 @@ use flowproof_model::{Channel, Conclusion, Details, Finding, Policy, Rule, Witne
 
 use crate::Check;
 use channels::Channels;
-pub use disclosure::{Cell, Disclosure, Insight, Row, Topic, disclosure};
+pub use disclosure::disclosure;
 use obstacle::Obstacle;
 pub use provider::{Ground, Kept};
 use question::{Disclosed, Question};
 use sight::Sight;
+pub use table::{Cell, Disclosure, Insight, Row, Topic};
 
 /// A disclosure that the policy tolerates.
 #[derive(Clone, Debug)]
