@@ -29,14 +29,14 @@ pub fn run(args: &Args) -> Result<Status, Error> {
     let models = args.processes.models()?;
     if let Some(path) = &args.bdd {
         check_drawing(path, models.len())?;
+        let others = args.processes.policy.inputs(&models);
+        Sink::new(Some(path), others.iter().chain(&args.processes.run.output).map(PathBuf::as_path))?;
     }
     args.processes.answer(&models, |process, budget| {
         let assessment = process.assess(AssessOptions { triples: args.triples }, budget);
         if let Some(path) = &args.bdd {
-            let inputs = args.processes.policy.inputs(&models);
-            let inputs = inputs.iter().map(PathBuf::as_path);
             match report::diagram_dot(process, &assessment) {
-                Some(drawing) => Sink::new(Some(path), inputs)?.finish(&drawing)?,
+                Some(drawing) => Sink::new(Some(path), [])?.finish(&drawing)?,
                 None => tell(&format!(
                     "{} was not written: the valid assessments are undecided.\n",
                     path.display()

@@ -63,7 +63,7 @@ pub fn run(args: &Args) -> Result<Status, Error> {
             "this file exists and differs; name another folder with -o",
         ));
     }
-    for (path, bytes) in &own {
+    for (path, bytes) in own.iter().filter(|(path, _)| !path.exists()) {
         let folder = path.parent().unwrap_or(&args.output);
         std::fs::create_dir_all(folder).map_err(|error| {
             Error::about(folder.display(), format_args!("cannot make the folder: {error}"))

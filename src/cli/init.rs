@@ -34,7 +34,7 @@ pub fn run(args: &Args) -> Result<Status, Error> {
     let standard = Path::new("-");
     let beside = || (args.model != standard).then(|| PolicySource::path_beside(&args.model));
     let path = args.output.clone().or_else(beside).filter(|path| path != standard);
-    let sink = Sink::new(path.as_deref(), [&*args.model])?;
+    let sink = Sink::for_policy(path.as_deref(), [&*args.model])?;
     if let Some(path) = path.as_ref().filter(|path| !args.force && path.is_file()) {
         return Err(Error::about(path.display(), "this policy exists already; --force replaces it"));
     }

@@ -113,7 +113,7 @@ impl Files {
             let name = self.policy.display();
             return Err(Refusal(409, format!("{name} has changed on disk, so nothing was saved")));
         }
-        Ok(Sink::new(Some(&self.policy), [self.model.as_path()])?.finish(&text)?)
+        Ok(Sink::for_policy(Some(&self.policy), [self.model.as_path()])?.finish(&text)?)
     }
 }
 
