@@ -68,7 +68,8 @@ impl Automata {
         if let Some(file) = process.file_in(Format::Cdl) {
             return Self::of_file(file, cdl::automata(file, &process.policy().timing));
         }
-        let translation = time::automata(process.workflow(), process.policy(), automata::identifier);
+        let translation = time::automata(process.workflow(), process.policy(), automata::identifier)
+            .map_err(|limit| Error::in_text(process.name(), "", ReadError::Unsupported(limit)))?;
         let mut model = Model::new(translation.network);
         model
             .queries

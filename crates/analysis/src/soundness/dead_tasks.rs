@@ -73,6 +73,8 @@ pub(super) fn cover(workflow: &Workflow, fired: &mut IdVec<TransitionId, bool>, 
 }
 
 fn run_to(net: &Net, t: TransitionId, allowance: Allowance<'_>) -> Result<Option<Run>, GaveUp> {
+    // Merely to set up a search for each task of a long process takes too long once the time is up.
+    allowance.budget.poll(0, 0)?;
     match reach(net, net.initial(), t, allowance.at_most(BRIEFLY + net.transitions().len())) {
         Err(GaveUp::Markings(_)) if refute(net, t, allowance.budget)? => Ok(None),
         Err(GaveUp::Markings(_)) => reach(net, net.initial(), t, allowance),

@@ -68,7 +68,8 @@ impl Vocabulary<'_> {
                 factor => Expr::binary(BinaryOp::Mul, Expr::Const(factor), self.tokens(place)),
             });
         }
-        let sum = |terms: Vec<Expr>| terms.into_iter().reduce(|a, b| Expr::binary(BinaryOp::Add, a, b));
+        // A chain of additions would nest as deep as the process is long.
+        let sum = |mut terms: Vec<Expr>| if terms.len() > 1 { Some(Expr::Sum(terms)) } else { terms.pop() };
         match sides.map(sum) {
             _ if least >= bound || most < bound => Expr::Const((least >= bound).into()),
             [None, Some(minus)] if bound == 0 => Expr::compare(minus, Comparison::Eq, Expr::Const(0)),

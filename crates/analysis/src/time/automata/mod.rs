@@ -10,7 +10,7 @@ mod vocabulary;
 mod watch;
 
 use flowproof_budget::Budget;
-use flowproof_model::{ElementId, Policy, Workflow};
+use flowproof_model::{Diagnostic, ElementId, Policy, Workflow};
 use flowproof_net::{Id, Rows};
 use flowproof_timed::model::{Expr, Network};
 
@@ -31,17 +31,21 @@ pub struct Translation {
     pub inexact: Option<(Expr, String)>,
 }
 
-/// The timed automata of `workflow`. `identifier` spells a name as queries must.
-pub fn automata(workflow: &Workflow, policy: &Policy, identifier: fn(&str) -> String) -> Translation {
+/// The timed automata of `workflow`, unless they are too large. `identifier` spells a name as queries must.
+pub fn automata(
+    workflow: &Workflow,
+    policy: &Policy,
+    identifier: fn(&str) -> String,
+) -> Result<Translation, Diagnostic> {
     let (net, occurrences) = (TimedNet::new(workflow, policy), Occurrences::new(workflow));
     let is_safe = crate::soundness::quick_proof(workflow, &Budget::unlimited()).is_some();
     let mut words = Vocabulary::new(workflow, &net, policy, identifier, is_safe);
     let watches = watches(workflow, &net, &occurrences, &mut words);
     words.declare();
-    let mut processes = vec![observers::case(&words)];
+    let mut processes = vec![observers::case(&words)?];
     let mut queries = vec![("A[] not deadlock".to_owned(), "No case gets stuck.".to_owned())];
     for deadline in &policy.timing.deadlines {
-        let process = observers::deadline(&mut words, &occurrences, deadline, processes.len());
+        let process = observers::deadline(&mut words, &occurrences, deadline, processes.len())?;
         let name = workflow.mention_span(deadline.from.first().copied(), deadline.to.first().copied());
         let comment = format!("It takes at most {} {name}.", deadline.within);
         queries.push((format!("A[] not {}.missed", process.name), comment));
@@ -58,12 +62,12 @@ pub fn automata(workflow: &Workflow, policy: &Policy, identifier: fn(&str) -> St
         (exceeded, gap.reason.clone())
     });
     for watch in watches {
-        processes.push(watch.process(&mut words, processes.len()));
+        processes.push(watch.process(&mut words, processes.len())?);
     }
     let limits =
         gaps.iter().map(|gap| format!("Times are exact only while Instances.fit holds: {}.", gap.reason));
     let assumptions = workflow.assumptions.iter().cloned().chain(net.notes(workflow)).chain(limits).collect();
-    Translation { network: Network { processes, ..words.network }, queries, assumptions, inexact }
+    Ok(Translation { network: Network { processes, ..words.network }, queries, assumptions, inexact })
 }
 
 /// Each element gets an automaton of its name. If its steps need several, that one only looks on.

@@ -1,6 +1,6 @@
 //! The automata that only look on: the case as a whole, each deadline, and the bound on instances.
 
-use flowproof_model::{Deadline, Ending};
+use flowproof_model::{Deadline, Diagnostic, Ending};
 use flowproof_timed::model::{
     Action, Comparison, Condition, Edge, Expr, Location, LocationId, Process, ProcessId, Statement, Urgency,
 };
@@ -8,10 +8,10 @@ use flowproof_timed::model::{
 use super::guards::{When, all, any, not};
 use super::vocabulary::Vocabulary;
 use crate::occurrences::Occurrences;
-use crate::time::{Gap, Phase, StepId, Test};
+use crate::time::{Gap, Phase, Step, StepId, Test};
 
 /// Each step that can end the case properly, with the condition under which it does.
-fn endings(words: &Vocabulary<'_>) -> Vec<(StepId, Expr)> {
+fn endings(words: &Vocabulary<'_>) -> Result<Vec<(StepId, Expr)>, Diagnostic> {
     let net = words.net;
     let exactly = |place, tokens: u32| {
         [1, -1].map(|sign| Test { terms: vec![(place, sign)], at_least: sign * i64::from(tokens) })
@@ -31,12 +31,15 @@ fn endings(words: &Vocabulary<'_>) -> Vec<(StepId, Expr)> {
         test.at_least > 0 && test.terms.iter().all(|&(place, weight)| weight < 0 || net.must_empty(place))
     };
     let late: Vec<_> = net.steps.iter().filter(|step| !step.tests.iter().any(needs_work)).collect();
-    let ending = net.steps.entries().filter(|(_, step)| step.phase != Phase::Excess).map(|(id, step)| {
+    let may_end =
+        |step: &Step| step.phase != Phase::Excess && !step.gives.iter().any(|arc| net.must_empty(arc.place));
+    let ending = net.steps.entries().filter(|(_, step)| may_end(step)).map(|(id, step)| {
         let is_final = any(finals.iter().map(|tests| words.tests(tests, When::After(step))));
         let is_quiet = late.iter().map(|other| not(words.tests(&other.tests, When::After(step))));
         (id, all([is_final].into_iter().chain(is_quiet)))
     });
-    ending.filter(|(_, condition)| condition.constant() != Some(0)).collect()
+    let ending = ending.filter(|(_, condition)| condition.constant() != Some(0));
+    ending.map(|(id, condition)| words.spend(&condition).map(|()| (id, condition))).collect()
 }
 
 fn hearing(
@@ -50,7 +53,7 @@ fn hearing(
 }
 
 /// Time stops when the case is over, and an edge that changes nothing keeps that from being a deadlock.
-pub(super) fn case(words: &Vocabulary<'_>) -> Process {
+pub(super) fn case(words: &Vocabulary<'_>) -> Result<Process, Diagnostic> {
     let (net, [running, ended, excluded]) = (words.net, [0, 1, 2].map(LocationId::new));
     let mut locations =
         vec![Location::new("running"), Location { urgency: Urgency::Urgent, ..Location::new("ended") }];
@@ -60,20 +63,20 @@ pub(super) fn case(words: &Vocabulary<'_>) -> Process {
         edges.push(Edge::new(excluded, excluded));
     }
     edges.extend(
-        endings(words)
+        endings(words)?
             .into_iter()
             .map(|(step, it)| hearing(words, step, running, ended, Condition::Data(it))),
     );
     let excesses = net.steps.ids().filter(|&step| net.steps[step].phase == Phase::Excess);
     edges.extend(excesses.map(|step| hearing(words, step, running, excluded, Condition::TRUE)));
     let is_over = net.enabled(&net.initial).next().is_none() && net.is_final(&net.initial);
-    Process {
+    Ok(Process {
         name: "Case".into(),
         locations,
         initial: vec![if is_over { ended } else { running }],
         edges,
         priority: 0,
-    }
+    })
 }
 
 pub(super) fn deadline(
@@ -81,7 +84,7 @@ pub(super) fn deadline(
     occurrences: &Occurrences<'_>,
     deadline: &Deadline,
     index: usize,
-) -> Process {
+) -> Result<Process, Diagnostic> {
     let (net, [idle, running, met, missed]) = (words.net, [0, 1, 2, 3].map(LocationId::new));
     let (name, clock) = (words.fresh("Deadline"), words.clock(index));
     let mut edges = Vec::new();
@@ -90,7 +93,7 @@ pub(super) fn deadline(
         edges.push(Edge { update, ..hearing(words, step, idle, running, Condition::TRUE) });
     }
     let ends = match deadline.to[..] {
-        [] => endings(words),
+        [] => endings(words)?,
         _ => {
             net.completing(occurrences, &deadline.to).into_iter().map(|step| (step, Expr::Const(1))).collect()
         }
@@ -103,13 +106,13 @@ pub(super) fn deadline(
         }
     }
     let locations = ["idle", "running", "met", "missed"].map(Location::new).to_vec();
-    Process {
+    Ok(Process {
         name,
         locations,
         initial: vec![if deadline.from.is_empty() { running } else { idle }],
         edges,
         priority: 0,
-    }
+    })
 }
 
 /// The automaton that notes the first of `gaps` that a run comes to, and what holds from then on.

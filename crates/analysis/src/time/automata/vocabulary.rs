@@ -1,7 +1,9 @@
 //! The variables, channels and constants of the automata, under names that are each used once.
 
+use std::cell::Cell;
+
 use flowproof_model::name::Taken;
-use flowproof_model::{Duration, ElementId, Policy, Role, Workflow};
+use flowproof_model::{Diagnostic, Duration, ElementId, Policy, Role, Workflow};
 use flowproof_net::{IdVec, PlaceId};
 use flowproof_timed::model::{
     BinaryOp, ChannelKind, Expr, Network, ProcessId, Storage, Type, Variable, VariableId,
@@ -20,6 +22,8 @@ const UNITS: [(&str, Duration); 5] = [
 const MAX_BOUND: i64 = 1_000_000_000;
 /// More tokens on a place than this, and than the model is written with, are an error of the run.
 const MAX_TOKENS: u32 = 255;
+/// The most places that all guards together may name. Each automaton repeats its tests for every step that it hears.
+const MAX_TERMS: usize = 2_000_000;
 /// The names of locations and clocks, and of what every translation has.
 const RESERVED: &str = "Case Instances time elapsed idle running done ended excluded met missed";
 
@@ -36,8 +40,8 @@ pub(super) struct Vocabulary<'a> {
     unit: Duration,
     constants: Vec<(Duration, VariableId)>,
     identifier: fn(&str) -> String,
-    /// Each name with the last number that was tried after it.
     taken: Taken,
+    terms: Cell<usize>,
 }
 
 impl<'a> Vocabulary<'a> {
@@ -76,7 +80,30 @@ impl<'a> Vocabulary<'a> {
             constants: Vec::new(),
             identifier,
             taken,
+            terms: Cell::new(0),
         }
+    }
+
+    /// Takes note of a guard that is kept, and refuses one too many.
+    pub fn spend(&self, guard: &Expr) -> Result<(), Diagnostic> {
+        let mut pending = vec![guard];
+        while let Some(expr) = pending.pop() {
+            match expr {
+                Expr::Read(_) => self.terms.set(self.terms.get() + 1),
+                Expr::Unary(_, operand) => pending.push(operand),
+                Expr::Binary(_, sides) => pending.extend(&**sides),
+                Expr::All(parts) | Expr::Any(parts) | Expr::Sum(parts) => pending.extend(parts),
+                _ => {}
+            }
+        }
+        if self.terms.get() > MAX_TERMS {
+            let message =
+                format!("as timed automata, the model needs guards with more than {MAX_TERMS} terms");
+            return Err(
+                Diagnostic::new(message).with_help("`check` decides deadlines without this translation")
+            );
+        }
+        Ok(())
     }
 
     /// `wanted` as an identifier, with a number if that is taken.

@@ -1,6 +1,6 @@
 //! The automaton of a task, an event or a gateway.
 
-use flowproof_model::{Duration, Interval};
+use flowproof_model::{Diagnostic, Duration, Interval};
 use flowproof_timed::model::{
     Action, Comparison, Condition, Edge, Expr, Location, LocationId, Process, Statement, Urgency,
 };
@@ -24,7 +24,7 @@ impl Watch {
         Self { name, busy: own.iter().map(|&step| net.steps[step].tests.clone()).collect(), own, finishing }
     }
 
-    pub fn process(self, words: &mut Vocabulary<'_>, index: usize) -> Process {
+    pub fn process(self, words: &mut Vocabulary<'_>, index: usize) -> Result<Process, Diagnostic> {
         let (net, [idle, running, done]) = (words.net, [0, 1, 2].map(LocationId::new));
         let delay = self.own.first().map_or(Interval::ANY, |&step| net.steps[step].delay);
         let clock = (delay != Interval::ANY && delay != Interval::INSTANT).then(|| words.clock(index));
@@ -54,8 +54,9 @@ impl Watch {
             let busy = |when| any(self.busy.iter().map(|tests| words.tests(tests, when)));
             let mut add = |source, target, guard: Expr| {
                 if guard.constant() == Some(0) {
-                    return;
+                    return Ok(());
                 }
+                words.spend(&guard)?;
                 let mut edge = Edge { guard: Condition::Data(guard), ..Edge::new(source, target) };
                 edge.action = Action::Receive(words.channels[id].into());
                 if is_own {
@@ -70,6 +71,7 @@ impl Watch {
                     clock.filter(|_| target == running).map(|it| Statement::set_clock(it, Expr::Const(0))),
                 );
                 edges.push(edge);
+                Ok::<_, Diagnostic>(())
             };
             let (during, after) = (busy(When::During(step)), busy(When::After(step)));
             let terms = || self.busy.iter().flatten().flat_map(|test| &test.terms);
@@ -83,29 +85,29 @@ impl Watch {
                 )
             };
             if is_own || moves(false) {
-                add(running, if self.finishing.contains(&id) { done } else { idle }, not(after.clone()));
+                add(running, if self.finishing.contains(&id) { done } else { idle }, not(after.clone()))?;
             }
             if is_own {
-                add(running, running, after);
+                add(running, running, after)?;
                 continue;
             }
             if clock.is_some() && moves(false) && moves(true) {
-                add(running, running, all([not(during), after.clone()]));
+                add(running, running, all([not(during), after.clone()]))?;
             }
             for source in [idle, done]
                 .into_iter()
                 .filter(|&it| moves(true) && (it == idle || !self.finishing.is_empty()))
             {
-                add(source, running, after.clone());
+                add(source, running, after.clone())?;
             }
         }
         let starts = self.busy.iter().any(|tests| tests.iter().all(|test| test.passes(&net.initial)));
-        Process {
+        Ok(Process {
             name: self.name,
             locations,
             initial: vec![if starts { running } else { idle }],
             edges,
             priority: 0,
-        }
+        })
     }
 }
