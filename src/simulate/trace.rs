@@ -12,6 +12,7 @@ use crate::Error;
 const FORMAT: &str = "flowproof-trace";
 /// The version that is written. All earlier ones must stay readable.
 const VERSION: u32 = 1;
+const START: Position = Position { line: 1, column: 1 };
 
 /// A run, by the names in its model.
 #[derive(Clone, Debug)]
@@ -93,14 +94,15 @@ impl Trace {
             Header { format: Some(format), version: Some(version) } if format == FORMAT => {
                 let message =
                     format!("the trace has version {version}, and this flowproof reads version {VERSION}");
-                return Err(Error::about(name, message));
+                return Err(Error::in_text(name, text, Diagnostic::at(START, message)));
             }
             _ => {
-                let missing = Diagnostic::new(format!(
-                    "this is no trace: it lacks \"format\": \"{FORMAT}\" or a version"
-                ));
+                let missing = Diagnostic::at(
+                    START,
+                    format!("this is no trace: it lacks \"format\": \"{FORMAT}\" or a version"),
+                );
                 let help = "`check` and `verify` write traces with --save-traces, and `simulate` with --save";
-                return Err(Error::in_text(name, "", missing.with_help(help)));
+                return Err(Error::in_text(name, text, missing.with_help(help)));
             }
         }
         let Body { model, semantics, about, start, repeats_from, steps } =

@@ -200,6 +200,11 @@ impl Strings {
         self.ends.len() - 1
     }
 
+    /// The memory that they take.
+    pub fn bytes(&self) -> usize {
+        self.text.len() + size_of_val(&self.ends[..])
+    }
+
     /// The text at `index`.
     pub fn get(&self, index: usize) -> &str {
         &self.text[index.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[index]]

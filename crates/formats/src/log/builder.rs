@@ -12,7 +12,7 @@ use super::cases::{Cases, Detail, Phase};
 use super::dictionary::{CaseNames, Names};
 use super::field::Field;
 use super::time::{Clock, DateOrder, Reading};
-use super::{Options, at_line};
+use super::{Options, at_line, stopped};
 use crate::ReadError;
 
 /// More are a sign that the wrong column was taken.
@@ -20,6 +20,8 @@ const MAX_ACTIVITIES: usize = 5000;
 const MAX_ATTRIBUTES: usize = 100_000;
 const MAX_EVENTS: u64 = 1_000_000_000;
 const POLL_EVERY: u64 = 1 << 14;
+
+pub(super) const NO_EVENT: &str = "remove it if it is a total, a note or a row of units";
 
 /// Seeded, so that whether two values count as equal never depends on the run.
 const VALUES: foldhash::fast::FixedState = foldhash::fast::FixedState::with_seed(0);
@@ -124,6 +126,9 @@ impl<'b> Builder<'b> {
         if !is_missing(value) {
             self.values.push((attribute, VALUES.hash_one(value) as u32));
         }
+        if self.values.len() > 2 * MAX_ATTRIBUTES {
+            self.thin_values();
+        }
     }
 
     /// Sets a field of the current event, unless a name of lesser `rank` has done so.
@@ -182,16 +187,14 @@ impl<'b> Builder<'b> {
     pub fn end_event(&mut self) -> Result<(), ReadError> {
         let Draft { line, case, performers, start, end, phase, instance, .. } = self.draft;
         let advice = "if the activity is under another name, give that with --activity-column";
-        let activity = self
-            .draft
-            .activity
-            .ok_or_else(|| at_line(line, "this event has no activity").with_help(advice))?;
+        let activity = self.draft.activity.ok_or_else(|| {
+            at_line(line, "this event has no activity").with_help(format!("{NO_EVENT}; {advice}"))
+        })?;
         if activity.index() == MAX_ACTIVITIES {
             let message = format!("a log may have {MAX_ACTIVITIES} different activities");
             return Err(at_line(line, message).with_help(advice).into());
         }
-        self.values.sort_unstable();
-        self.values.dedup_by_key(|&mut (attribute, _)| attribute);
+        self.thin_values();
         let values = u32::try_from(self.cases.values.len()).ok().filter(|_| self.events < MAX_EVENTS);
         let values = values.ok_or_else(|| at_line(line, "the log has too many events or values"))?;
         for (attribute, hash) in self.values.drain(..) {
@@ -206,18 +209,25 @@ impl<'b> Builder<'b> {
         self.cases.details.push(Detail { slot: case.index() as u32, values, instance, phase });
         self.events += 1;
         if self.events.is_multiple_of(POLL_EVERY) {
-            self.budget.poll(0, self.cases.bytes()).map_err(|limit| {
-                ReadError::Unsupported(Diagnostic::new(format!(
-                    "the log was read up to line {line}: {limit}"
-                )))
-            })?;
+            self.poll()?;
         }
         Ok(())
     }
 
+    fn poll(&self) -> Result<(), ReadError> {
+        let bytes = self.cases.bytes() + self.case_names.names.bytes();
+        self.budget.poll(0, bytes).map_err(|limit| stopped(self.draft.line, limit))
+    }
+
+    /// Leaves one value of each attribute in the current event.
+    fn thin_values(&mut self) {
+        self.values.sort_unstable();
+        self.values.dedup_by_key(|&mut (attribute, _)| attribute);
+    }
+
     /// The events since the last call are the case called `name`. A table names the case of each event instead.
-    pub fn end_case(&mut self, name: &str) {
-        match name {
+    pub fn end_case(&mut self, name: &str) -> Result<(), ReadError> {
+        let case = match name {
             "" => self.case_names.names.push(&format!("#{}", self.cases.count() + 1)),
             _ => self.case_names.names.push(name),
         };
@@ -226,6 +236,8 @@ impl<'b> Builder<'b> {
         if self.month_first.is_empty() {
             self.cases.settle();
         }
+        // Cases without events take room too.
+        if (case as u64 + 1).is_multiple_of(POLL_EVERY) { self.poll() } else { Ok(()) }
     }
 
     pub fn finish(mut self) -> Result<EventLog, ReadError> {

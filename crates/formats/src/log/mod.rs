@@ -9,6 +9,7 @@ mod columns;
 mod dictionary;
 mod field;
 mod markup;
+mod meter;
 mod mxml;
 mod stream;
 mod table;
@@ -18,7 +19,7 @@ mod xes;
 use std::io::{Cursor, Read};
 
 use flate2::read::MultiGzDecoder;
-use flowproof_budget::Budget;
+use flowproof_budget::{Budget, Exhausted};
 use flowproof_model::log::EventLog;
 use flowproof_model::words::quoted;
 use flowproof_model::{Diagnostic, Position};
@@ -73,9 +74,26 @@ pub fn is_log(name: &str, head: &[u8], options: &Options) -> bool {
 
 /// Reads a log in any format.
 pub fn read(source: &mut dyn Read, options: &Options, budget: &Budget) -> Result<EventLog, ReadError> {
+    parse(source, options, budget).map_err(|error| match (error, budget.poll(0, 0)) {
+        // To the parsers, a source whose time is up is one that cannot be read.
+        (ReadError::Invalid(Diagnostic { position: Some(at), message, .. }), Err(limit))
+            if message.ends_with(&limit.to_string()) =>
+        {
+            stopped(at.line, limit)
+        }
+        (error, _) => error,
+    })
+}
+
+fn stopped(line: u32, limit: Exhausted) -> ReadError {
+    ReadError::Unsupported(Diagnostic::new(format!("the log was read up to line {line}: {limit}")))
+}
+
+fn parse(source: &mut dyn Read, options: &Options, budget: &Budget) -> Result<EventLog, ReadError> {
     let (head, source) = peek(Box::new(source))?;
     let (head, source) =
-        if head.starts_with(GZIP) { peek(Box::new(MultiGzDecoder::new(source)))? } else { (head, source) };
+        if head.starts_with(GZIP) { peek(Box::new(meter::unpacked(source)))? } else { (head, source) };
+    let source = Box::new(meter::timed(source, budget));
     let (text, ..) = encoding_rs::UTF_8.decode(&head);
     let mut builder = Builder::new(options, budget);
     if let Some(refusal) = refusal(&head, &text) {

@@ -59,7 +59,7 @@ impl Handler for Reader<'_, '_> {
         } else if self.entry.take_if(|opened| *opened == depth).is_some() {
             self.builder.end_event()?;
         } else if let Some((_, name)) = self.case.take_if(|(opened, _)| *opened == depth) {
-            self.builder.end_case(&name);
+            self.builder.end_case(&name)?;
         } else if depth == 0 {
             self.keys.check_named(true)?;
         }

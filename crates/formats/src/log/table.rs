@@ -8,7 +8,7 @@ use flowproof_model::log::AttributeId;
 use flowproof_model::name::is_blank;
 use flowproof_model::words::quoted;
 
-use super::builder::{Builder, is_missing};
+use super::builder::{Builder, NO_EVENT, is_missing};
 use super::columns::{self, Meaning};
 use super::field::Field;
 use super::stream::{MAX_RECORD_BYTES, Stream};
@@ -260,6 +260,7 @@ fn check_width(row: &StringRecord, needed: usize, most: usize) -> Result<(), Dia
     }
     let cells = if row.len() == 1 { "cell" } else { "cells" };
     let help = match row.len() < needed {
+        true if row[0].starts_with("```") => "remove the Markdown fence around the table",
         true => "is the file cut off? Otherwise complete or remove the row",
         false => "put a value that holds the delimiter in double quotes",
     };
@@ -271,7 +272,7 @@ fn event(row: &StringRecord, columns: &[Column], builder: &mut Builder<'_>) -> R
     for (value, &column) in row.iter().zip(columns) {
         match column {
             Column::Field(Field::Case) if is_missing(cell(value)) => {
-                return Err(Diagnostic::new("this event has no case"));
+                return Err(Diagnostic::new("this event has no case").with_help(NO_EVENT));
             }
             Column::Field(field) => builder.field(field, 0, cell(value))?,
             Column::Date(clock) => {

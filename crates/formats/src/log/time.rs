@@ -59,6 +59,8 @@ pub(super) struct Clock<'o> {
 struct Parts {
     /// The numbers of the date, as written.
     numbers: [u32; 3],
+    /// Whether one of them has four digits. The year 0001, which stands for "never" in .NET, is not 2001.
+    has_century: bool,
     /// Their order, if their shape shows it.
     order: Option<DateOrder>,
     /// Milliseconds since midnight.
@@ -82,13 +84,16 @@ impl<'o> Clock<'o> {
     pub fn read(&mut self, text: &str, line: u32) -> Result<Reading, Diagnostic> {
         let reading = match self.format {
             Some(format) => formatted(text, format).map(Reading::Certain),
-            None => match Scanner(text.as_bytes()).parts() {
+            None => match parts(text) {
                 Some(parts) => self.date(&parts, text, line),
                 None => epoch(text).map(Reading::Certain),
             },
         };
         reading.ok_or_else(|| {
             let help = match self.format {
+                _ if is_rounded(text) => {
+                    "a spreadsheet has rounded it; export the column with all its digits".into()
+                }
                 Some(format) => format!("it does not fit --time-format {}", quoted(format)),
                 None if text.parse::<f64>().is_ok() => {
                     format!("give its unit with --time-format: {}", UNITS.map(|unit| unit.0).join(", "))
@@ -111,14 +116,18 @@ impl<'o> Clock<'o> {
                 DateOrder::MonthFirst => (third, first, second),
                 DateOrder::YearFirst => (first, second, third),
             };
-            let year = year + if year < 69 { 2000 } else { u32::from(year < 100) * 1900 };
+            let year = match year {
+                ..69 if !parts.has_century => year + 2000,
+                ..100 if !parts.has_century => year + 1900,
+                _ => year,
+            };
             let date = Date::new(year.try_into().ok()?, month.try_into().ok()?, day.try_into().ok()?).ok()?;
             Some(Instant(date.duration_since(EPOCH).as_secs() * 1000 + parts.time - parts.zone.unwrap_or(0)))
         };
         if let Some(order) = parts.order {
             return instant(order).map(Reading::Certain);
         }
-        self.has_guessed_year |= third < 100 && !self.is_order_given;
+        self.has_guessed_year |= !parts.has_century && !self.is_order_given;
         // Nobody writes the month first with dots.
         let has_dots = text.bytes().find(|byte| !byte.is_ascii_digit()) == Some(b'.');
         if let Some(order) = self.order.or(has_dots.then_some(DateOrder::DayFirst)) {
@@ -151,9 +160,23 @@ impl<'o> Clock<'o> {
     }
 }
 
+/// Formatters put no-break spaces into a time, as Java and browsers do before PM.
+#[inline]
+fn parts(text: &str) -> Option<Parts> {
+    Scanner(text.as_bytes()).parts().or_else(|| {
+        Scanner(Some(text).filter(|it| !it.is_ascii())?.replace(char::is_whitespace, " ").as_bytes()).parts()
+    })
+}
+
+/// Whether `text` is a number like `1.70671E+12`, of which a spreadsheet has kept too few digits to show the second.
+fn is_rounded(text: &str) -> bool {
+    let digits = |(mantissa, _): (&str, _)| mantissa.bytes().filter(u8::is_ascii_digit).count();
+    text.split_once("E+").is_some_and(|parts| digits(parts) < 10) && text.parse::<f64>().is_ok()
+}
+
 /// Whether `text` has the shape of a date, with or without a time.
 pub(super) fn is_date(text: &str) -> bool {
-    !text.bytes().all(|byte| byte.is_ascii_digit()) && Scanner(text.as_bytes()).parts().is_some()
+    !text.bytes().all(|byte| byte.is_ascii_digit()) && parts(text).is_some()
 }
 
 /// Whether `text` is a time of day alone.
@@ -163,7 +186,7 @@ pub(super) fn is_clock(text: &str) -> bool {
 
 fn formatted(text: &str, format: &str) -> Option<Instant> {
     if let Some(&(_, unit, zero)) = UNITS.iter().find(|unit| unit.0 == format) {
-        let millis = text.parse::<f64>().ok()? * unit as f64;
+        let millis = number(text)? * unit as f64;
         return (millis.abs() < 1e15).then(|| Instant(millis.round() as i64 + zero));
     }
     let parts = jiff::fmt::strtime::parse(format, text).ok()?;
@@ -174,9 +197,13 @@ fn formatted(text: &str, format: &str) -> Option<Instant> {
     since.as_millis().try_into().ok().map(Instant)
 }
 
+fn number(text: &str) -> Option<f64> {
+    text.parse().ok().filter(|_| !is_rounded(text))
+}
+
 /// A count since 1970. From 1973 to 2286 its size tells its unit.
 fn epoch(text: &str) -> Option<Instant> {
-    let number: f64 = text.parse().ok()?;
+    let number = number(text)?;
     let millis =
         [1e3, 1.0, 1e-3, 1e-6].iter().map(|unit| number * unit).find(|it| (1e11..1e13).contains(it))?;
     Some(Instant(millis.round() as i64))
@@ -190,43 +217,46 @@ impl Scanner<'_> {
             self.skip(b", ");
         }
         let is_compact = self.0.get(..8).is_some_and(|date| date.iter().all(u8::is_ascii_digit));
-        let (numbers, order) = if is_compact {
+        let (numbers, has_century, order) = if is_compact {
             let numbers = [self.digits(4, 4)?, self.digits(2, 2)?, self.digits(2, 2)?];
             let is_alone = matches!(self.0.iter().take_while(|byte| byte.is_ascii_digit()).count(), 0 | 6);
-            (Some(numbers).filter(|_| is_alone && numbers[0] >= 1900)?, Some(DateOrder::YearFirst))
+            (Some(numbers).filter(|_| is_alone && numbers[0] >= 1900)?, true, Some(DateOrder::YearFirst))
         } else {
             self.date()?
         };
         if self.0.is_empty() {
-            return Some(Parts { numbers, order, time: 0, zone: None });
+            return Some(Parts { numbers, has_century, order, time: 0, zone: None });
         }
         self.skip(b"Tt, :_");
         let time = self.time()?;
         let zone = if self.0.is_empty() { None } else { Some(self.zone()?) };
         // Java appends the name of the zone to its offset.
         let is_done = self.0.is_empty() || self.0.starts_with(b"[") && self.0.ends_with(b"]");
-        is_done.then_some(Parts { numbers, order, time, zone })
+        is_done.then_some(Parts { numbers, has_century, order, time, zone })
     }
 
-    fn date(&mut self) -> Option<([u32; 3], Option<DateOrder>)> {
-        let (mut numbers, mut order) = ([0; 3], None);
+    fn date(&mut self) -> Option<([u32; 3], bool, Option<DateOrder>)> {
+        let (mut numbers, mut has_century, mut order) = ([0; 3], false, None);
         for (at, number) in numbers.iter_mut().enumerate() {
             if at > 0 && !self.skip(b"-/., ") {
                 return None;
             }
             let before = self.0.len();
             *number = match self.digits(1, 4) {
-                Some(number) => number,
+                Some(number) => {
+                    has_century |= before - self.0.len() == 4;
+                    number
+                }
                 None => {
                     order = order.or(Some(*[DateOrder::MonthFirst, DateOrder::DayFirst].get(at)?));
                     self.word(MONTHS)? + 1
                 }
             };
-            if at == 0 && order.is_none() && before - self.0.len() == 4 {
+            if at == 0 && has_century {
                 order = Some(DateOrder::YearFirst);
             }
         }
-        Some((numbers, order))
+        Some((numbers, has_century, order))
     }
 
     fn time(&mut self) -> Option<i64> {

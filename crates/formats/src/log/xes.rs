@@ -77,7 +77,7 @@ impl Handler for Reader<'_, '_> {
         match depth {
             2 if std::mem::take(&mut self.is_in_event) => self.builder.end_event(),
             1 if std::mem::take(&mut self.is_in_trace) => {
-                self.builder.end_case(&self.case);
+                self.builder.end_case(&self.case)?;
                 self.case.clear();
                 Ok(())
             }

@@ -1,13 +1,15 @@
 //! The grammar of place/transition nets that LoLA 1, LoLA 2 and Anica accept between them.
 
+use std::borrow::Cow;
+
 use flowproof_model::words::quoted;
 use flowproof_model::{Diagnostic, ElementId, ElementKind, Preset, Workflow};
 use flowproof_net::{Arc, Arcs, IdVec, Marking, PlaceId, Tokens};
 use hashbrown::HashMap;
 
-use super::RECORD;
 use super::lexer::Lexer;
-use crate::names::nearest;
+use super::{CLOSING, OPENINGS, RECORD};
+use crate::names::{list, nearest};
 use crate::plain::{PlainNet, parse_tokens};
 use crate::xml::{Document, Node};
 use crate::{Locator, ReadError, Source};
@@ -16,9 +18,12 @@ use crate::{Locator, ReadError, Source};
 pub fn read(source: &Source) -> Result<Workflow, ReadError> {
     // Enough for most nets without growing, and never much memory.
     let nodes = (source.text().len() / 64).min(4096);
+    let text = with_plain_spaces(source.text());
     let parser = Parser {
-        lexer: Lexer::new(source.text()),
-        locator: Locator::new(source.text()),
+        lexer: Lexer::new(&text),
+        locator: Locator::new(&text),
+        must_close: OPENINGS.iter().any(|it| text.starts_with(it)),
+        is_closed: memchr::memmem::find(text.as_bytes(), CLOSING.as_bytes()).is_some(),
         net: PlainNet::default(),
         places: HashMap::with_capacity(nodes),
         transitions: HashMap::with_capacity(nodes),
@@ -26,6 +31,26 @@ pub fn read(source: &Source) -> Result<Workflow, ReadError> {
     let record = record(source.text());
     let record = record.as_deref().map(Document::parse).transpose()?;
     parser.file(record.as_ref().map(Document::root))
+}
+
+/// A net that is copied from a web page has no-break spaces, which would be part of its names.
+fn with_plain_spaces(text: &str) -> Cow<'_, str> {
+    if text.contains('\u{A0}') { text.replace('\u{A0}', " ").into() } else { text.into() }
+}
+
+/// Places are declared first, so a cut between two transitions tends to leave some without any.
+fn note_untouched_places(workflow: &mut Workflow) {
+    let net = &workflow.net;
+    let is_untouched = |&it: &PlaceId| {
+        net.initial()[it] == 0 && net.consumers(it).is_empty() && net.producers(it).is_empty()
+    };
+    let untouched = Vec::from_iter(net.places().filter(is_untouched));
+    if !untouched.is_empty() {
+        let names = list(untouched.iter().map(|&place| workflow.place_element(place).label()));
+        workflow
+            .assumptions
+            .push(format!("The file is not cut short, though no transition touches {names}."));
+    }
 }
 
 /// The XML in flowproof's own comments. Each keeps its line, for messages.
@@ -39,6 +64,8 @@ fn record(text: &str) -> Option<String> {
 struct Parser<'a> {
     lexer: Lexer<'a>,
     locator: Locator<'a>,
+    must_close: bool,
+    is_closed: bool,
     net: PlainNet,
     places: HashMap<&'a str, PlaceId>,
     transitions: HashMap<&'a str, ElementId>,
@@ -58,12 +85,22 @@ impl<'a> Parser<'a> {
             self.transition()?;
         }
         match self.lexer.token {
+            "" if self.must_close && !self.is_closed => {
+                let message =
+                    format!("the file ends too early: the program that it names closes with {CLOSING}");
+                let help = "if the net is whole, add that comment";
+                return Err(self.locator.error(self.lexer.offset, message).with_help(help).into());
+            }
             "" => {}
             // LoLA 1 lets a question for itself follow the net.
             word @ ("FORMULA" | "ANALYSE" | "AUTOMATON") => self.question(word)?,
             _ => return Err(self.unexpected("TRANSITION or the end of the file")),
         }
-        Ok(self.net.finish(Vec::new(), record, start)?)
+        let mut workflow = self.net.finish(Vec::new(), record, start)?;
+        if !self.is_closed {
+            note_untouched_places(&mut workflow);
+        }
+        Ok(workflow)
     }
 
     fn question(&mut self, word: &str) -> Result<(), ReadError> {

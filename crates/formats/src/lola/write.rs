@@ -6,8 +6,8 @@ use flowproof_model::words::quoted;
 use flowproof_model::{Diagnostic, Policy, Preset, Workflow};
 use flowproof_net::Arc;
 
-use super::RECORD;
 use super::lexer::is_delimiter;
+use super::{CLOSING, OPENINGS, RECORD};
 use crate::plain::{Export, presets};
 
 /// Writes the net of a workflow, with the policy's labels.
@@ -59,9 +59,7 @@ pub fn write(workflow: &Workflow, policy: &Policy) -> Result<String, Diagnostic>
     let file = |record: &str| {
         let comment =
             |line: &str| format!("{RECORD}{}}}\n", line.replace('{', "&#123;").replace('}', "&#125;"));
-        let gap = if record.is_empty() { "" } else { "\n" };
-        // Before the net, so that a file which is cut short no longer matches its record.
-        record.lines().map(comment).collect::<String>() + gap + &text
+        format!("{}\n{}\n{text}\n{CLOSING}\n", OPENINGS[0], record.lines().map(comment).collect::<String>())
     };
     export.with_record(file, super::read)
 }
@@ -73,7 +71,10 @@ const KEYWORDS: &str = "ALL ALLPATH ALWAYS ANALYSE AND ARRAY AUTOMATON BEGIN BOO
     STATE STRONG SWITCH THEN TO TRANSITION TRUE UNTIL VAR WEAK WHILE";
 
 fn legal_name(id: &str) -> String {
-    let legal = id.replace(|c: char| c.is_control() || (c.is_ascii() && is_delimiter(c as u8)), "_");
+    let legal = id.replace(
+        |c: char| c.is_control() || c.is_whitespace() || (c.is_ascii() && is_delimiter(c as u8)),
+        "_",
+    );
     let is_word = legal.starts_with(|c: char| c.is_alphanumeric() || c == '_');
     let is_keyword =
         legal.bytes().all(|byte| byte.is_ascii_uppercase()) && KEYWORDS.split(' ').any(|it| it == legal);

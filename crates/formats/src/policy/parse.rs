@@ -175,6 +175,11 @@ impl<'a> Parser<'a> {
         let line = diagnostic.position.and_then(|at| text.lines().nth(at.line as usize - 1)).unwrap_or("");
         if line.contains(['“', '”', '„', '‘', '’']) {
             diagnostic.with_help("use straight quotes (\"), not typographic ones")
+        } else if line.contains(|c: char| c.is_whitespace() && !c.is_ascii()) {
+            diagnostic
+                .with_help("this line has a no-break space or the like: type a plain space in its place")
+        } else if line.starts_with("```") {
+            diagnostic.with_help("remove the Markdown fence around the policy")
         } else if error.message().contains("duplicate") || line.trim_start().starts_with('[') {
             diagnostic
         } else {

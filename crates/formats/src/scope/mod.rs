@@ -239,7 +239,9 @@ impl Builder {
 
 fn too_large(limit: usize, what: &str) -> ReadError {
     ReadError::Unsupported(
-        Diagnostic::new(format!("with everything inlined, the model needs more than {limit} {what}"))
-            .with_help("check the called processes on their own"),
+        Diagnostic::new(format!(
+            "as a net, with its calls inlined, the model needs more than {limit} {what}"
+        ))
+        .with_help("check its parts, such as the called processes, on their own"),
     )
 }

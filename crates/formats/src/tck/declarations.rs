@@ -47,6 +47,7 @@ pub(super) struct Declaration<'a> {
     pub fields: Vec<Field<'a>>,
     /// Keys with their values.
     pub attributes: Vec<(Field<'a>, Field<'a>)>,
+    has_braces: bool,
 }
 
 impl<'a> Declaration<'a> {
@@ -65,7 +66,8 @@ pub(super) fn split(text: &str) -> Result<Vec<Declaration<'_>>> {
         let mut end = find(start, &['\n', '#', '{']);
         let head = Field::new(&text[start..end], start);
         let mut attributes = Vec::new();
-        if text[end..].starts_with('{') {
+        let has_braces = text[end..].starts_with('{');
+        if has_braces {
             let close = find(end + 1, &['{', '}', '#']);
             if !text[close..].starts_with('}') || head.text.is_empty() {
                 return Err(Flaw::new(end, "this brace is not closed, or belongs to no declaration"));
@@ -79,11 +81,33 @@ pub(super) fn split(text: &str) -> Result<Vec<Declaration<'_>>> {
         }
         let mut fields = head.split(':');
         if let Some(keyword) = fields.next().filter(|_| !head.text.is_empty()) {
-            declarations.push(Declaration { keyword, fields: fields.collect(), attributes });
+            declarations.push(Declaration { keyword, fields: fields.collect(), attributes, has_braces });
         }
         start = find(end, &['\n']) + 1;
     }
     Ok(declarations)
+}
+
+/// The format has no end of its own, and a declaration that is cut short can look like a whole one. So a last line
+/// without a line break must be one that files do end with.
+pub(super) fn check_ending(text: &str, declarations: &[Declaration<'_>]) -> Result<()> {
+    /// So many edges with braces, and none without, show that their author always writes them.
+    const HABIT: usize = 8;
+    let Some((last, earlier)) = declarations.split_last() else { return Ok(()) };
+    if last.has_braces || text[last.keyword.at..].contains(['\n', '#']) {
+        return Ok(());
+    }
+    let mut edges = earlier.iter().filter(|it| it.keyword.text == "edge");
+    let is_usual = match last.keyword.text {
+        "sync" => last.fields.len() > 1,
+        "edge" => edges.clone().count() < HABIT || edges.any(|edge| !edge.has_braces),
+        _ => false,
+    };
+    if is_usual {
+        return Ok(());
+    }
+    Err(Flaw::new(last.keyword.at, "the file seems to be cut short in this declaration")
+        .with_help(Some("if the model is whole, end it with a line break")))
 }
 
 fn pairs(list: Field<'_>) -> Result<Vec<(Field<'_>, Field<'_>)>> {

@@ -5,7 +5,7 @@ use flowproof_model::words::quoted;
 use flowproof_timed::model::*;
 use hashbrown::HashMap;
 
-use super::declarations::{Declaration, Field, split};
+use super::declarations::{Declaration, Field, check_ending, split};
 use super::program;
 use crate::automata::elaborate::{Elaborator, Names, Origin};
 use crate::automata::flaw::{Flaw, Result};
@@ -88,7 +88,7 @@ impl<'t> Reader<'t, '_> {
                 Err(Flaw::new(self.processes.0[process.name.as_str()].1, message))
             }
             None if processes.is_empty() => Err(Flaw::new(system.keyword.at, "the system has no process")),
-            None => Ok(()),
+            None => check_ending(text, &declarations),
         }
     }
 

@@ -27,7 +27,8 @@ pub(crate) fn bad_attribute() -> Diagnostic {
 }
 
 pub(crate) fn bad_reference() -> Diagnostic {
-    Diagnostic::new("an & here does not begin one of XML's own references").with_help("write & as &amp;")
+    Diagnostic::new("an & here does not begin one of XML's own references")
+        .with_help("write & as &amp;, and an entity such as &nbsp; or one from a DOCTYPE as its text")
 }
 
 pub(crate) fn malformed(cause: impl Display) -> Diagnostic {

@@ -14,6 +14,9 @@ pub(super) const REAL: Type = Type::Record(Vec::new());
 pub(super) const INT: Type = Type::Int(i16::MIN as i32, i16::MAX as i32);
 const WIDE: Type = Type::Int(i32::MIN, i32::MAX);
 
+/// Those of nested structs count too, and so can double with each `typedef`.
+const MAX_FIELDS: usize = 50_000;
+
 /// A type with its prefixes.
 #[derive(Clone, Debug)]
 pub(super) struct Declared {
@@ -62,6 +65,12 @@ impl Elaborator<'_> {
             return Err(Flaw::new(
                 ty.at,
                 format!("this type has more than the limit of {MAX_ELEMENTS} elements"),
+            ));
+        }
+        if nodes > MAX_FIELDS {
+            return Err(Flaw::new(
+                ty.at,
+                format!("this type has more than the limit of {MAX_FIELDS} fields"),
             ));
         }
         self.spend(ty.at, nodes)?;

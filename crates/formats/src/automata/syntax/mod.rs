@@ -93,6 +93,14 @@ impl<'a> Parser<'a> {
         let message = match self.kind() {
             TokenKind::End => format!("expected {what}, but the text ends"),
             TokenKind::Unclosed => "this comment or string is never closed".to_owned(),
+            // It may be invisible, or look like a sign of the language.
+            TokenKind::Sign if let Some(sign) = self.peek().chars().find(|c| !c.is_ascii_graphic()) => {
+                format!(
+                    "expected {what}, but found {}, the character U+{:04X}",
+                    quoted(self.peek()),
+                    u32::from(sign)
+                )
+            }
             _ => format!("expected {what}, but found {}", quoted(self.peek())),
         };
         Flaw::new(self.at(), message)

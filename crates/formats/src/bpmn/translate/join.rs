@@ -91,7 +91,7 @@ impl Translator<'_> {
             self.check_limits()?;
             let is_complex = self.graph.nodes[join.site.node].kind == Kind::Complex;
             let is_exact = !is_complex && join.inputs.len() <= MAX_EXACT_INPUTS;
-            let upstream = self.upstream(&paths, index, join, is_exact);
+            let upstream = self.upstream(&paths, index, join, is_exact)?;
             let all = if is_exact { (1 << join.inputs.len()) - 1 } else { join.inputs.len() };
             // Whatever can reach every input can reach a filled one, and is never waited for.
             let (far, near): (Upstream, Upstream) =
@@ -141,7 +141,7 @@ impl Translator<'_> {
         Paths { before }
     }
 
-    fn upstream(&self, paths: &Paths, index: usize, join: &Join, as_bits: bool) -> Upstream {
+    fn upstream(&self, paths: &Paths, index: usize, join: &Join, as_bits: bool) -> Result<Upstream> {
         // For each place, what it can reach, and the number of the last search that met it.
         let mut found = HashMap::<PlaceId, (usize, usize)>::new();
         for (number, input) in join.inputs.iter().copied().chain(join.side).enumerate() {
@@ -150,6 +150,7 @@ impl Translator<'_> {
                 _ if as_bits => 1 << number,
                 _ => 1,
             };
+            self.check_limits()?;
             let mut pending = vec![input];
             while let Some(place) = pending.pop() {
                 let before = paths.before.get(&place).map_or(&[][..], Vec::as_slice);
@@ -165,7 +166,7 @@ impl Translator<'_> {
         }
         let mut upstream: Upstream = found.into_iter().map(|(place, (reach, _))| (place, reach)).collect();
         upstream.sort_unstable();
-        upstream
+        Ok(upstream)
     }
 
     /// The standard's rule: fire unless a token can still reach an empty input but no filled one.

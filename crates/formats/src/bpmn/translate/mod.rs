@@ -30,7 +30,7 @@ use crate::scope::{
 };
 
 /// The most nodes and places that the searches through the graph may visit, all together.
-const MAX_VISITS: usize = 200_000_000;
+const MAX_VISITS: usize = 100_000_000;
 
 type Result<T> = std::result::Result<T, ReadError>;
 
@@ -60,7 +60,8 @@ pub(super) fn net(graph: &Graph, roots: &[Root], room: &[Crowd]) -> Result<Trans
     };
     translator.processes(roots)?;
     if translator.net.steps().is_empty() && graph.tasks.is_empty() {
-        return Err(Diagnostic::new("the model is empty: it has no task, and nothing starts it").into());
+        let error = Diagnostic::new("the model is empty: it has no task, and nothing starts it");
+        return Err(Diagnostic { position: graph.elements.first().map(|it| it.position), ..error }.into());
     }
     let branches = translator.net.branches();
     Ok(Translation { built: translator.net.finish()?, branches, assumptions: translator.assumptions })
