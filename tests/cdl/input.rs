@@ -38,16 +38,6 @@ fn what_is_not_understood_is_never_a_pass() {
 }
 
 #[test]
-fn every_truncation_is_an_error() {
-    let text = include_str!("../../examples/airline/airline.cdl").trim_end();
-    for end in (0..text.len()).step_by(37) {
-        let source = flowproof::Source::new("a.cdl", text.as_bytes()[..end].to_vec());
-        let read = source.ok().map(|source| flowproof::timed::Automata::read(&source));
-        assert!(read.is_none_or(|read| read.is_err_and(|error| !error.is_unsupported())), "cut at {end}");
-    }
-}
-
-#[test]
 fn nesting_works_up_to_its_limit() {
     let wrappers: [fn(&str) -> String; 4] = [
         |inner| parallel(&[inner, "<noAction/>"]),

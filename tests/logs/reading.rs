@@ -179,6 +179,9 @@ fn timestamps_have_many_shapes() {
         "31.01.2024 15:04",
         "31/01/24 15:04",
         "1/31/2024 3:04:00 PM",
+        "1/31/2024 3:04\u{202F}PM",
+        "2024-01-31\u{A0}15:04",
+        "1.70671344000E+12",
         "31-Jan-2024 15:04",
         "Wed, January 31, 2024 3:04 pm",
         "20240131T150400Z",
@@ -197,6 +200,10 @@ fn timestamps_have_many_shapes() {
         steps(&read("case,activity,timestamp\n1,a,9999-12-31T23:59:59.5Z\n")),
         ["1 a  ..253402300799.5"]
     );
+    for never in ["0001-01-01T00:00:00", "01/01/0001 00:00"] {
+        assert_eq!(steps(&read(format!("case,activity,timestamp\n1,a,{never}\n"))), ["1 a  ..-62135596800"]);
+    }
+    assert!(error("case,activity,timestamp\n1,a,1.70671E+12\n").contains("a spreadsheet has rounded it"));
 }
 
 #[test]

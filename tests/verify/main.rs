@@ -5,9 +5,9 @@ mod common;
 
 mod command;
 mod convert;
-mod damage;
 mod errors;
 mod language;
+mod limits;
 mod tck;
 
 use flowproof::timed::{Answer, Automata, Extremum, Options, Verdict};
