@@ -58,9 +58,14 @@ fn long_chains_are_not_nesting() {
 #[test]
 fn what_expands_too_far_is_refused() {
     let doubling = String::from_iter((0..60).map(|n| format!("typedef struct {{ t{n} a, b; }} t{};", n + 1)));
+    // The arrays leave room for 100,000 parts, and the constant takes a million rounds.
+    let ballast = String::from_iter((0..20).map(|n| format!("int a{n}[995000];")));
+    let slow =
+        "int f() { int s; for (i : int[0,999]) for (j : int[0,999]) s = j; return s; } const int K = f();";
     let cases = [
         (one_edge("int big[100000][100000];", ""), "limit of 1048576 elements"),
         (one_edge(&format!("typedef int t0; {doubling}"), ""), "limit of 50000 fields"),
+        (one_edge(&format!("{ballast} {slow}"), ""), "limit of 20000000 parts"),
         (one_edge("clock x[20000];", ""), "limit of 10000 clocks"),
         (one_edge("", "select a : int, b : int;"), "limit of 20000000 parts"),
         (

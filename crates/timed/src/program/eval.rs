@@ -5,7 +5,7 @@ use crate::model::BinaryOp;
 use crate::zone::{Clock, Reset};
 
 /// Rounds of loops and calls that one evaluation may take.
-const FUEL: u32 = 20_000_000;
+pub(super) const FUEL: u32 = 20_000_000;
 
 #[derive(PartialEq, Eq)]
 enum Flow {

@@ -277,10 +277,15 @@ fn topological_ranks(process: &Process) -> Vec<i64> {
 
 impl Network {
     /// The values of `expressions` while every variable has its initial value, or why one has none.
-    pub fn evaluate(&self, expressions: &[Expr]) -> Result<Vec<i64>, String> {
+    /// With them comes the number of calls and rounds that they took.
+    pub fn evaluate(&self, expressions: &[Expr]) -> Result<(Vec<i64>, usize), String> {
         let program = Program::without_processes(self);
         let mut memory = Memory::new(&program);
-        let value = |expr| memory.value(&program.lowering().expr(expr)).map_err(|fault| fault.message);
-        expressions.iter().map(value).collect()
+        let (mut values, mut steps) = (Vec::new(), 0);
+        for expr in expressions {
+            values.push(memory.value(&program.lowering().expr(expr)).map_err(|fault| fault.message)?);
+            steps += (eval::FUEL - memory.fuel) as usize;
+        }
+        Ok((values, steps))
     }
 }

@@ -105,10 +105,14 @@ impl Elaborator<'_> {
     /// Has the engine run what folding cannot: calls, and what fails.
     fn evaluate(&mut self, numbers: Vec<Expr>, at: usize) -> Result<Vec<i64>> {
         self.spend(at, 100 + self.network.variables.len() + self.network.functions.len())?;
-        self.network.evaluate(&numbers).map_err(|cause| match cause.starts_with(REALS) {
-            true => Flaw::unsupported(at, REALS),
-            false => Flaw::new(at, format!("this constant has no value: {cause}")),
-        })
+        let (values, steps) =
+            self.network.evaluate(&numbers).map_err(|cause| match cause.starts_with(REALS) {
+                true => Flaw::unsupported(at, REALS),
+                false => Flaw::new(at, format!("this constant has no value: {cause}")),
+            })?;
+        // No time limit holds while a model is read. A step keeps nothing, and so is cheaper than a part.
+        self.spend(at, steps / 4)?;
+        Ok(values)
     }
 }
 
