@@ -11,6 +11,8 @@ use flowproof_budget::Budget;
 const MAX_RATIO: u64 = 500;
 /// Up to this many bytes, the ratio does not matter.
 const FREE_BYTES: u64 = 64 << 20;
+/// A log this small is read whatever the clock says, so that its faults are always reported.
+const UNTIMED_BYTES: u64 = 1 << 20;
 
 /// A reader that fails if `watch` objects to the size of a piece.
 struct Metered<R, W>(R, W);
@@ -24,7 +26,11 @@ impl<R: Read, W: FnMut(u64) -> io::Result<()>> Read for Metered<R, W> {
 
 /// `source`, until the time of `budget` is up.
 pub(super) fn timed(source: impl Read, budget: &Budget) -> impl Read {
-    Metered(source, |_| budget.poll(0, 0).map_err(io::Error::other))
+    let mut read = 0;
+    Metered(source, move |length| {
+        read += length;
+        if read > UNTIMED_BYTES { budget.poll(0, 0).map_err(io::Error::other) } else { Ok(()) }
+    })
 }
 
 /// What the gzip stream `source` unpacks to.
