@@ -3,14 +3,20 @@
 use std::fs::{self, File};
 use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use flowproof::Error;
 use same_file::Handle;
 use tempfile::TempPath;
 
+/// Whether the last line of the terminal holds a progress bar.
+pub static IS_BAR_SHOWN: AtomicBool = AtomicBool::new(false);
+
 /// Writes a message to standard error. There is nowhere to report it if that fails.
 pub fn tell(message: &str) {
-    let _ = io::stderr().write_all(message.as_bytes());
+    // The bar is wiped first, and draws itself again below the message.
+    let wipe = if IS_BAR_SHOWN.load(Ordering::Relaxed) { "\r\x1B[2K" } else { "" };
+    let _ = io::stderr().write_all([wipe, message].concat().as_bytes());
 }
 
 /// Where results go.

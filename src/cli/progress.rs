@@ -1,12 +1,15 @@
 //! The progress bar on standard error.
 
 use std::io::{self, IsTerminal};
+use std::sync::atomic::Ordering;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
 use flowproof::Progress;
 use indicatif::{HumanCount, ProgressBar, ProgressDrawTarget, ProgressStyle};
+
+use super::output::IS_BAR_SHOWN;
 
 /// Work that ends sooner shows no bar.
 const DELAY: Duration = Duration::from_millis(500);
@@ -34,12 +37,14 @@ pub fn with_bar<R>(inputs: usize, work: impl FnOnce(&ProgressBar, &Progress) -> 
             while watched.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
                 if wait == DELAY {
                     bar.set_draw_target(ProgressDrawTarget::stderr());
+                    IS_BAR_SHOWN.store(!bar.is_hidden(), Ordering::Relaxed);
                 }
                 bar.set_message(format!("{} states", HumanCount(progress.states())));
                 bar.tick();
                 wait = REFRESH;
             }
             bar.finish_and_clear();
+            IS_BAR_SHOWN.store(false, Ordering::Relaxed);
         });
         let result = work(bar, progress);
         drop(working);
