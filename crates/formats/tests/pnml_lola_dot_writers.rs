@@ -166,7 +166,8 @@ fn a_plain_net_needs_no_record() {
     let as_pnml = pnml::write(&workflow, &policy(&workflow, "")).unwrap();
     assert!(!as_pnml.contains("flowproof"), "{as_pnml}");
     let labelled = lola::write(&read(&as_pnml).unwrap(), &policy(&workflow, "tasks.t = 'high'")).unwrap();
-    assert_eq!(labelled, PLAIN.replace("TRANSITION t", "TRANSITION t HIGH"));
+    let net = PLAIN.replace("TRANSITION t", "TRANSITION t HIGH");
+    assert_eq!(labelled, format!("{{ Petri net created by flowproof }}\n\n{net}\n{{ END OF FILE }}\n"));
 }
 
 #[test]
