@@ -6,7 +6,7 @@ use super::diagonals::Cuts;
 use super::ranges::Interval;
 use super::{Abstraction, Precision, Ranges, Width};
 use crate::Optimisations;
-use crate::program::{Code, Eval, Fault, Program, Test};
+use crate::program::{Eval, Fault, Program, Test};
 use crate::zone::{Bound, Clock, ClockLimit, Constraint};
 
 type Limits = BTreeMap<Clock, ClockLimit>;
@@ -81,22 +81,11 @@ impl<'a> Analysis<'a> {
     fn formula(&mut self, test: &Test, spot: Option<Spot>) -> Eval<()> {
         match test {
             Test::All(parts) => {
-                let named =
-                    if let Some(Test::Data(code)) = parts.first() { self.required_spot(code) } else { None };
+                let named = test.required_spot(self.local.len());
                 parts.iter().try_for_each(|part| self.formula(part, spot.or(named)))
             }
             Test::Any(parts) => parts.iter().try_for_each(|part| self.formula(part, spot)),
             atom => self.test(atom, spot, false),
-        }
-    }
-
-    fn required_spot(&self, code: &Code) -> Option<Spot> {
-        match *code {
-            Code::Within { cell, min, max, inside: true } if cell < self.local.len() && min == max => {
-                Some((cell, min as usize))
-            }
-            Code::All(ref parts) => parts.iter().find_map(|part| self.required_spot(part)),
-            _ => None,
         }
     }
 

@@ -8,8 +8,10 @@ use super::{Finding, Outcome, exhaustive_order, precision_for};
 use crate::Extremum;
 use crate::abstraction::{Abstraction, Ranges};
 use crate::model::{Objective, Query};
-use crate::program::{Fault, Test};
-use crate::search::{Context, Order, Purpose, STOPWATCHES, Search, Stop, ZoneGraph, diverges, with_width};
+use crate::program::{Fault, Program, Test};
+use crate::search::{
+    Context, NodeId, Order, Purpose, STOPWATCHES, Search, Stop, ZoneGraph, diverges, with_width,
+};
 use crate::semantics::Stay;
 use crate::trace::Witness;
 use crate::zone::{Bound, Clock, Constraint, Entry};
@@ -84,6 +86,22 @@ impl Measure<'_> {
         }
     }
 
+    /// A bound that no state can beat, so that the search may end where it is met.
+    fn utmost(&self, program: &Program<'_>) -> Option<Bound> {
+        if self.objective == Objective::Infimum {
+            return Some(Bound::ZERO);
+        }
+        let required = self.condition.required_spot(program.sites.len());
+        let by_process = program.sites.iter().enumerate().filter_map(|(process, sites)| {
+            let only = required.filter(|spot| spot.0 == process).and_then(|(_, at)| sites.get(at..=at));
+            only.unwrap_or(sites).iter().try_fold(Bound::new(0, true), |most, site| {
+                let bounds = site.fixed.iter().filter(|fixed| fixed.is_upper() && fixed.left == self.clock);
+                Some(most.max(bounds.map(|fixed| fixed.bound).min()?))
+            })
+        });
+        by_process.min()
+    }
+
     fn read(&self, context: &Context<'_>, order: Order) -> Result<Reading, Stop> {
         let mut formulas = vec![self.condition.and([self.reaches(self.horizon, false)])];
         if matches!(order, Order::Earliest(_)) {
@@ -125,8 +143,9 @@ fn read<E: Entry>(
     let (left, right) = if upwards { (clock, Clock::ZERO) } else { (Clock::ZERO, clock) };
     let purpose = Purpose { queries: vec![query], ..Purpose::default() };
     let mut search = Search::<E>::start(context, abstraction, order, Some(purpose))?;
-    let (mut best, mut stay) = (None, Stay::default());
-    loop {
+    let (mut best, mut stay) = (None::<(Bound, NodeId)>, Stay::default());
+    let utmost = measure.utmost(context.program);
+    while best.zip(utmost).is_none_or(|((best, _), utmost)| best < utmost) {
         let improves = |graph: &mut ZoneGraph<'_, E>| {
             let Ok(cases) = graph.cases(condition) else { return true };
             let mut bounds = cases.iter().map(|piece| graph.source.bound_in(piece, left, right));

@@ -1,9 +1,11 @@
 //! What a query asks of a search of the reachable states.
 
-use crate::abstraction::Precision;
+use std::cell::LazyCell;
+
+use crate::abstraction::{Precision, Ranges};
 use crate::model::{Objective, Query};
-use crate::program::{Code, Test};
-use crate::search::{NodeId, ZoneGraph};
+use crate::program::{Code, Program, Test};
+use crate::search::{NodeId, Purpose, ZoneGraph};
 use crate::zone::Entry;
 
 pub(super) enum Job {
@@ -56,9 +58,29 @@ pub(super) struct Open<'a> {
     pub job: &'a Job,
     pub query: Option<&'a Query>,
     pub best: Option<(i64, NodeId)>,
+    /// A value that no state can beat.
+    pub utmost: Option<i64>,
 }
 
-impl Open<'_> {
+impl<'a> Open<'a> {
+    pub fn all(program: &Program<'_>, jobs: &[Request<'a>]) -> Vec<Self> {
+        let quantity = |(job, _): &Request<'_>| match job {
+            Job::Extreme(_, _, quantity) => Some(Test::Data(quantity.clone())),
+            _ => None,
+        };
+        let quantities: Vec<_> = jobs.iter().filter_map(quantity).collect();
+        let mut ranges = LazyCell::new(|| Ranges::new(program, &Vec::from_iter(&quantities)));
+        let open = |(position, &(job, query)): (usize, &Request<'a>)| {
+            let utmost = match job {
+                Job::Extreme(Objective::Supremum, _, quantity) => Some(ranges.value(quantity).max),
+                Job::Extreme(Objective::Infimum, _, quantity) => Some(ranges.value(quantity).min),
+                _ => None,
+            };
+            Self { position, job, query, best: None, utmost }
+        };
+        jobs.iter().enumerate().map(open).collect()
+    }
+
     pub fn beats_best(&self, objective: Objective, value: i64) -> bool {
         self.best.is_none_or(
             |(best, _)| if objective == Objective::Supremum { value > best } else { value < best },
@@ -80,4 +102,29 @@ impl Open<'_> {
             (holds, _) => holds.unwrap_or(true),
         }
     }
+}
+
+pub(super) fn purpose<'a>(open: &[Open<'a>]) -> Purpose<'a> {
+    let queries = open.iter().filter_map(|open| open.query).collect();
+    Purpose { queries, counts: open.iter().any(|open| matches!(open.job, Job::Count)), exhaustive: false }
+}
+
+/// The positions of the jobs in groups, if some have so much more symmetry alone that to search for each is quicker.
+pub(super) fn apart(program: &Program<'_>, open: &[Open<'_>]) -> Option<Vec<Vec<usize>>> {
+    let saving = |open: &[Open<'_>]| purpose(open).symmetry(program).map_or(0.0, |it| it.log_order());
+    let together = saving(open);
+    let (mut groups, mut rest, mut cost) = (Vec::new(), Vec::new(), 0.0);
+    for job in open {
+        match saving(std::slice::from_ref(job)) - together {
+            gain if gain > 0.0 => {
+                groups.push(vec![job.position]);
+                cost += (-gain).exp();
+            }
+            _ => rest.push(job.position),
+        }
+    }
+    // A symmetry saves less than its order, since many states are their own images.
+    let pays = !groups.is_empty() && cost < 0.25;
+    groups.extend((!rest.is_empty()).then_some(rest));
+    pays.then_some(groups)
 }

@@ -2,14 +2,14 @@
 
 use std::cell::OnceCell;
 
-use super::job::{Job, Open, Request};
+use super::job::{Job, Open, Request, apart, purpose};
 use super::screen::{Screen, Screening};
 use super::{Finding, Outcome, exhaustive_order};
 use crate::Extremum;
 use crate::abstraction::{Abstraction, Precision};
 use crate::model::{BinaryOp, Comparison};
 use crate::program::{Code, Fault, FaultKind, Test};
-use crate::search::{Context, Guide, NodeId, Order, Purpose, STOPWATCHES, Search, Stop, with_width};
+use crate::search::{Context, Guide, NodeId, Order, STOPWATCHES, Search, Stop, with_width};
 use crate::trace::Witness;
 use crate::zone::Entry;
 
@@ -17,17 +17,29 @@ use crate::zone::Entry;
 pub(super) const PROBE_SHARE: u64 = 8;
 /// They also stop when they have stored so many nodes for each visit that they get.
 const PROBE_WIDTH: u64 = 4;
+/// The symmetry of each job is looked at once, and the later the more jobs there are.
+const JOBS_PER_ROUND: usize = 8;
 
 /// Takes a job's position and its outcome.
 type Done<'a> = &'a mut dyn FnMut(usize, Outcome);
 
 /// Reports each job once, as soon as it is decided. All demand the same. With an `order` the search keeps strictly to it.
-pub(super) fn run(context: &Context<'_>, jobs: &[Request<'_>], order: Option<Order>, done: Done<'_>) {
-    let Some(demand) = jobs.first().map(|(job, _)| job.demand()) else { return };
+///
+/// Returns the positions of the jobs that it leaves to searches of their own, in groups.
+pub(super) fn run(
+    context: &Context<'_>,
+    jobs: &[Request<'_>],
+    order: Option<Order>,
+    done: Done<'_>,
+) -> Vec<Vec<usize>> {
+    let Some(demand) = jobs.first().map(|(job, _)| job.demand()) else { return Vec::new() };
     let formulas: Vec<_> = jobs.iter().flat_map(|(job, _)| job.formulas()).collect();
     match Abstraction::new(context.program, &formulas, demand.precision(), &context.on) {
         Ok(abstraction) => with_width!(abstraction, run_with(context, &abstraction, jobs, order, done)),
-        Err(fault) => (0..jobs.len()).for_each(|job| done(job, Err(fault.clone().into()))),
+        Err(fault) => {
+            (0..jobs.len()).for_each(|job| done(job, Err(fault.clone().into())));
+            Vec::new()
+        }
     }
 }
 
@@ -37,15 +49,21 @@ fn run_with<E: Entry>(
     jobs: &[Request<'_>],
     order: Option<Order>,
     done: Done<'_>,
-) {
-    let open =
-        jobs.iter().enumerate().map(|(position, &(job, query))| Open { position, job, query, best: None });
+) -> Vec<Vec<usize>> {
     let screens = jobs.iter().map(|_| None).collect();
     let coarse = OnceCell::new();
-    let mut sweep = Sweep::<E> { context, abstraction, open: open.collect(), coarse: &coarse, screens, done };
-    if let Err(stop) = sweep.run(order) {
+    let mut sweep = Sweep::<E> {
+        context,
+        abstraction,
+        open: Open::all(context.program, jobs),
+        coarse: &coarse,
+        screens,
+        done,
+    };
+    sweep.run(order).unwrap_or_else(|stop| {
         sweep.open.drain(..).for_each(|open| (sweep.done)(open.position, Err(stop.clone())));
-    }
+        Vec::new()
+    })
 }
 
 struct Sweep<'a, 'd, E> {
@@ -60,11 +78,13 @@ struct Sweep<'a, 'd, E> {
 }
 
 impl<'a, E: Entry> Sweep<'a, '_, E> {
-    fn run(&mut self, order: Option<Order>) -> Result<(), Stop> {
+    fn run(&mut self, order: Option<Order>) -> Result<Vec<Vec<usize>>, Stop> {
         let first_probe = self.context.on.probe_after.filter(|_| order.is_none());
         let order = order.unwrap_or_else(|| exhaustive_order(self.context));
-        let mut search = Search::<E>::start(self.context, self.abstraction, order, Some(self.purpose()))?;
-        let mut round = 0;
+        let mut search =
+            Search::<E>::start(self.context, self.abstraction, order, Some(purpose(&self.open)))?;
+        let (mut round, mut may_part) =
+            (0, self.context.on.symmetry && self.abstraction.diagonals.is_empty());
         while let jobs @ 1.. = self.open.len() {
             let (open, next_probe) = (&self.open, first_probe.map_or(0, |first| first << round));
             let next = search.next(&|graph| open.iter().any(|open| open.is_interested(graph)), next_probe);
@@ -76,22 +96,19 @@ impl<'a, E: Entry> Sweep<'a, '_, E> {
                 self.decide(|sweep, open| sweep.screen(open, round, 2 * search.visited()).map(Ok));
                 self.decide(|sweep, open| sweep.probe(open.job, round, visits + 1).transpose());
                 round += 1;
+                if may_part && self.open.len() > 1 && self.open.len() <= JOBS_PER_ROUND << round {
+                    may_part = false;
+                    if let Some(groups) = apart(self.context.program, &self.open) {
+                        return Ok(groups);
+                    }
+                }
             }
             if self.open.len() < jobs {
-                search.narrow(self.purpose());
+                search.narrow(purpose(&self.open));
             }
         }
         self.decide(|_, open| Some(conclude(open, &search)));
-        Ok(())
-    }
-
-    fn purpose(&self) -> Purpose<'a> {
-        let queries = self.open.iter().filter_map(|open| open.query).collect();
-        Purpose {
-            queries,
-            counts: self.open.iter().any(|open| matches!(open.job, Job::Count)),
-            exhaustive: false,
-        }
+        Ok(Vec::new())
     }
 
     /// Closes the jobs for which `outcome` has one.
@@ -122,6 +139,9 @@ impl<'a, E: Entry> Sweep<'a, '_, E> {
                     let value = value.map_err(|fault| Stop::from(fault).after(|| search.path(node)))?;
                     if open.beats_best(*objective, value) {
                         open.best = Some((value, node));
+                    }
+                    if open.utmost == Some(value) {
+                        return conclude(open, search).map(Some);
                     }
                 }
             }

@@ -130,7 +130,7 @@ impl<'a, E: Entry> Stage<'a> for Search<'a, E> {
                 return Ok(Some(self.visited()));
             }
             match skeleton {
-                None => reached.insert(&self.graph.machine.memory),
+                None => _ = reached.insert(&self.graph.machine.memory),
                 Some(skeleton) => {
                     confirms(&mut self.graph, skeleton).into_iter().for_each(|it| skeleton.confirm(it))
                 }

@@ -132,6 +132,24 @@ impl Test {
         Self::All(parts)
     }
 
+    /// A process, of so many, and the location that it must be in before any clock is looked at.
+    pub fn required_spot(&self, processes: usize) -> Option<(usize, usize)> {
+        fn within(code: &Code, processes: usize) -> Option<(usize, usize)> {
+            match *code {
+                Code::Within { cell, min, max, inside: true } if cell < processes && min == max => {
+                    Some((cell, min as usize))
+                }
+                Code::All(ref parts) => parts.iter().find_map(|part| within(part, processes)),
+                _ => None,
+            }
+        }
+        match self {
+            Self::Data(code) => within(code, processes),
+            Self::All(parts) => parts.first()?.required_spot(processes),
+            _ => None,
+        }
+    }
+
     pub fn denies_deadlock(&self) -> bool {
         match self {
             Self::All(parts) | Self::Any(parts) => parts.iter().any(Self::denies_deadlock),

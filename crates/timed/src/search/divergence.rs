@@ -3,10 +3,9 @@
 //! The observer clock ticks whenever a period has passed. The clock is unbounded exactly when some cycle of
 //! the zone graph has a tick, and neither the cycle nor the way from it to the formula sets the clock.
 
-use petgraph::graph::{DiGraph, NodeIndex};
-use petgraph::visit::{Dfs, EdgeRef, Reversed};
+use flowproof_index::Rows;
+use flowproof_index::graph::{Components, reached};
 
-use super::liveness::components;
 use super::store::{Origin, Scan, Store};
 use super::{Context, NodeId, Stop, ZoneGraph};
 use crate::abstraction::Abstraction;
@@ -70,7 +69,7 @@ pub(crate) fn diverges<E: Entry>(
         unfolding.store.load(node, &mut graph);
         unfolding.store.other_bytes = 3 * size_of_val(&unfolding.edges[..]);
         if !graph.cases(goal)?.is_empty() {
-            goals.push(NodeIndex::new(node.index()));
+            goals.push(node.index());
         }
         if graph.branch(&[tick])? {
             let (ticked, target) = (graph.target.zone.clone(), &mut graph.target);
@@ -94,16 +93,10 @@ pub(crate) fn diverges<E: Entry>(
     Ok((found || complete).then_some(found))
 }
 
-fn ticks_before_goal(nodes: usize, edges: &[(u32, u32, bool)], goals: &[NodeIndex]) -> bool {
-    let component = components(nodes, edges.iter().map(|&(from, to, _)| (from, to)));
-    let mut graph = DiGraph::<(), bool>::with_capacity(nodes, edges.len());
-    (0..nodes).for_each(|_| _ = graph.add_node(()));
-    graph.extend_with_edges(edges.iter().copied());
-    let mut backwards = Dfs::empty(Reversed(&graph));
-    backwards.stack.extend(goals);
-    std::iter::from_fn(|| backwards.next(Reversed(&graph))).any(|node| {
-        graph
-            .edges(node)
-            .any(|edge| *edge.weight() && component[edge.target().index()] == component[node.index()])
-    })
+fn ticks_before_goal(nodes: usize, edges: &[(u32, u32, bool)], goals: &[usize]) -> bool {
+    let edges = edges.iter().map(|&(from, to, ticks)| (from as usize, to as usize, ticks));
+    let component = Components::<_>::new(nodes, edges.clone().map(|(from, to, _)| (from, to))).of;
+    let sources = Rows::grouped(nodes, edges.clone().map(|(from, to, _)| (to, from)));
+    let before_goal = reached(nodes, goals.iter().copied(), |node, found| found.extend(&sources[node]));
+    edges.into_iter().any(|(from, to, ticks)| ticks && before_goal[from] && component[from] == component[to])
 }

@@ -3,6 +3,7 @@
 use crate::independence::Stubborn;
 use crate::model::{Quantity, Query};
 use crate::program::{Code, Program, Test};
+use crate::symmetry::Symmetry;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Purpose<'a> {
@@ -21,6 +22,11 @@ impl Purpose<'_> {
                 .queries
                 .iter()
                 .all(|query| matches!(query, Query::Possibly(_) | Query::Invariantly(_) | Query::Extreme(..)))
+    }
+
+    /// The one that a search may take up. Its abstraction can still rule it out.
+    pub fn symmetry(&self, program: &Program<'_>) -> Option<Symmetry> {
+        Symmetry::of(program, &self.queries).filter(|symmetry| symmetry.is_exact || !self.counts)
     }
 
     pub(super) fn stubborn(&self, program: &Program<'_>) -> Option<Stubborn> {

@@ -136,6 +136,11 @@ impl Symmetry {
         self.families.last().map_or(0, |family| family.end)
     }
 
+    /// The logarithm of the number of turns.
+    pub fn log_order(&self) -> f64 {
+        self.families.iter().flat_map(|family| 1..=family.len()).map(|factor| (factor as f64).ln()).sum()
+    }
+
     /// The turn that changes nothing.
     pub fn identity(&self) -> Vec<u16> {
         (0..self.instances() as u16).collect()

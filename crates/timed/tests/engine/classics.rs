@@ -117,6 +117,17 @@ fn a_query_that_takes_too_long_leaves_time_for_the_next() {
 }
 
 #[test]
+fn queries_that_together_name_every_instance_keep_their_own_symmetry() {
+    let (toy, _) = fischer(14, 2);
+    let clash = |first| Formula::All(vec![Formula::At(first, 3), Formula::At(first + 1, 3)]);
+    let queries: Vec<_> =
+        (0..14).step_by(2).map(|first| Query::Possibly(toy.condition(&clash(first)))).collect();
+    let budget = Budget::start(Limits { time: None, memory: Some(1 << 24) });
+    let report = verify(&toy.network(), &queries, &Options::default(), &budget);
+    assert!(report.answers.iter().all(|answer| answer.verdict == Verdict::Violated), "{report:?}");
+}
+
+#[test]
 fn a_clock_minus_itself_may_be_compared_with_a_huge_variable() {
     let mut toy = Toy { scale: 1 << 40, ..Toy::default() };
     let (x, bound) = (Name::plain(toy.declare(Type::Clock, None)), toy.declare(Type::Int(0, 1), None));

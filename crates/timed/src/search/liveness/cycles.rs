@@ -8,64 +8,39 @@
 //! real clock through its names.
 
 use flowproof_budget::Exhausted;
-use petgraph::algo::kosaraju_scc;
-use petgraph::graph::DiGraph;
+use flowproof_index::graph::Components;
+use flowproof_index::{Id, IdVec, Interner, Rows, id_type};
 use petgraph::unionfind::UnionFind;
-use rustc_hash::FxHashMap;
 
+use super::states::StateId;
 use crate::search::Account;
 use crate::zone::Clock;
 
-/// What petgraph and [`components`] need for each node and each edge.
+/// What [`Components`] needs for each node and each edge.
 const BYTES_PER_ITEM: usize = 32;
 
-/// For each node the number of its strongly connected component.
-pub(crate) fn components(nodes: usize, edges: impl IntoIterator<Item = (u32, u32)>) -> Vec<u32> {
-    let mut graph = DiGraph::<(), ()>::with_capacity(nodes, 0);
-    (0..nodes).for_each(|_| _ = graph.add_node(()));
-    graph.extend_with_edges(edges);
-    let mut component = vec![0; nodes];
-    for (number, members) in (0..).zip(kosaraju_scc(&graph)) {
-        members.iter().for_each(|member| component[member.index()] = number);
-    }
-    component
-}
+id_type!(pub(super) ListId);
 
 /// Lists of clocks, each stored once.
 #[derive(Default)]
 pub(super) struct Lists {
-    lists: Vec<Box<[Clock]>>,
-    ids: FxHashMap<Box<[Clock]>, ListId>,
+    pub all: Interner<ListId, Clock>,
     scratch: Vec<Clock>,
-    pub bytes: usize,
 }
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct ListId(u32);
 
 impl Lists {
     pub fn intern(&mut self, clocks: impl IntoIterator<Item = Clock>) -> ListId {
         self.scratch.clear();
         self.scratch.extend(clocks);
-        self.ids.get(&self.scratch[..]).copied().unwrap_or_else(|| {
-            let id = ListId(self.lists.len() as u32);
-            self.lists.push(self.scratch[..].into());
-            self.ids.insert(self.scratch[..].into(), id);
-            self.bytes += 2 * (size_of_val(&self.scratch[..]) + size_of::<Vec<Clock>>());
-            id
-        })
-    }
-
-    fn get(&self, id: ListId) -> &[Clock] {
-        &self.lists[id.0 as usize]
+        self.all.intern(&self.scratch)
     }
 }
 
 /// A move between discrete states. Clocks have the names that they have in `from`.
 #[derive(Clone, Copy)]
 pub(super) struct Link {
-    pub from: u32,
-    pub to: u32,
+    pub from: StateId,
+    pub to: StateId,
     /// The clocks with an upper bound in `from`, and those with one in the guard.
     pub bounded: [ListId; 2],
     /// The clocks that the guard needs to be at least a unit above any value that they are ever set to.
@@ -84,7 +59,7 @@ enum Time {
 pub(super) struct Cycles<'a, 'c> {
     pub states: usize,
     pub clocks: usize,
-    pub lists: &'a Lists,
+    pub lists: &'a Rows<ListId, Clock>,
     pub account: Account<'c>,
 }
 
@@ -110,16 +85,16 @@ impl Cycles<'_, '_> {
 
     fn keep_cyclic(&mut self, links: &mut Vec<Link>) -> Result<(), Exhausted> {
         self.account.hold(3 * size_of_val(&links[..]) + BYTES_PER_ITEM * (self.states + links.len()))?;
-        let component = components(self.states, links.iter().map(|link| (link.from, link.to)));
-        links.retain(|link| component[link.from as usize] == component[link.to as usize]);
+        let component = Components::<_>::new(self.states, links.iter().map(|link| (link.from, link.to))).of;
+        links.retain(|link| component[link.from] == component[link.to]);
         Ok(())
     }
 
     /// The sets of clocks that take each other's names.
     fn orbits(&self, links: &[Link]) -> Vec<Vec<Clock>> {
-        let (mut classes, mut seen) = (UnionFind::new(self.clocks), vec![false; self.lists.lists.len()]);
-        for link in links.iter().filter(|link| !std::mem::replace(&mut seen[link.names.0 as usize], true)) {
-            (0..).zip(self.lists.get(link.names)).for_each(|(old, new)| _ = classes.union(old, new.0));
+        let (mut classes, mut seen) = (UnionFind::new(self.clocks), vec![false; self.lists.ids().len()]);
+        for link in links.iter().filter(|link| !std::mem::replace(&mut seen[link.names.index()], true)) {
+            (0..).zip(&self.lists[link.names]).for_each(|(old, new)| _ = classes.union(old, new.0));
         }
         let mut clocks: Vec<_> = (1..self.clocks as u32).map(Clock).collect();
         clocks.sort_by_key(|clock| classes.find(clock.0));
@@ -132,35 +107,34 @@ impl Cycles<'_, '_> {
         let place = |clock: &Clock| orbit.binary_search(clock).ok();
         let tested = |link: &Link| {
             let [first, second] = match time {
-                Time::Diverges => link.bounded.map(|list| lists.get(list)),
-                Time::Converges => [lists.get(link.aged), &[]],
+                Time::Diverges => link.bounded.map(|list| &lists[list]),
+                Time::Converges => [&lists[link.aged], &[]],
             };
             first.iter().chain(second).filter_map(place)
         };
         if links.iter().all(|link| tested(link).next().is_none()) {
             return Ok(());
         }
-        let (mut numbers, mut count) = (vec![u32::MAX; self.states], 0);
-        for link in &*links {
-            for number in [link.from, link.to].map(|state| state as usize) {
-                if numbers[number] == u32::MAX {
-                    (numbers[number], count) = (count as u32, count + 1);
-                }
+        // Only the states that still have a link get pairs.
+        let (mut numbers, mut count) = (IdVec::filled(self.states, usize::MAX), 0);
+        for state in links.iter().flat_map(|link| [link.from, link.to]) {
+            if numbers[state] == usize::MAX {
+                (numbers[state], count) = (count, count + 1);
             }
         }
         self.account.hold(3 * size_of_val(&links[..]) + BYTES_PER_ITEM * width * (count + links.len()))?;
-        let pair = |state: u32, place: usize| numbers[state as usize] * width as u32 + place as u32;
+        let pair = |state: StateId, place: usize| numbers[state] * width + place;
         let thread = |link: &Link, at: usize| {
-            let renamed = lists.get(link.names).get(orbit[at].index()).and_then(place);
+            let renamed = lists[link.names].get(orbit[at].index()).and_then(place);
             (pair(link.from, at), pair(link.to, renamed.unwrap_or(at)))
         };
-        let sets = |link: &Link, at: usize| lists.get(link.set).contains(&orbit[at]);
+        let sets = |link: &Link, at: usize| lists[link.set].contains(&orbit[at]);
         let threads = || links.iter().flat_map(|link| (0..width).map(move |at| (link, at)));
         let followed = threads().filter(|&(link, at)| time == Time::Diverges || !sets(link, at));
-        let component = components(count * width, followed.map(|(link, at)| thread(link, at)));
+        let component = Components::<_>::new(count * width, followed.map(|(link, at)| thread(link, at))).of;
         let around = |link: &Link, at: usize| {
             let (from, to) = thread(link, at);
-            Some(component[from as usize] as usize).filter(|&own| own == component[to as usize] as usize)
+            Some(component[from]).filter(|&own| own == component[to])
         };
         let mut is_set = vec![false; count * width];
         let setting = threads().filter(|&(link, at)| time == Time::Diverges && sets(link, at));

@@ -8,11 +8,11 @@
 
 mod cycles;
 mod lasso;
+mod links;
 mod skeleton;
 mod states;
 mod walk;
 
-pub(crate) use cycles::components;
 pub(crate) use skeleton::Skeleton;
 pub(crate) use states::States;
 pub(crate) use walk::Preference;
