@@ -78,7 +78,7 @@ fn take_turns<E: Entry>(turns: &mut Turns<'_, '_>, abstraction: &Abstraction) ->
             return Ok(finding);
         }
         drop(probe);
-        turns.survey.advance(effort.saturating_mul(context.on.survey_share));
+        turns.survey.advance(effort.saturating_mul(context.on.survey_share))?;
         if turns.survey.skeleton().is_some_and(Skeleton::refutes) {
             return Ok(Finding::default());
         }

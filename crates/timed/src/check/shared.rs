@@ -171,10 +171,27 @@ impl<'a, E: Entry> Sweep<'a, '_, E> {
     /// A short search that heads for the goal, since an exhaustive one reaches deep states last.
     fn probe(&self, job: &Job, round: u32, visits: u64) -> Result<Option<Finding>, Stop> {
         let Job::Find(goal) = job else { return Ok(None) };
-        // The estimate can lead into a large dead end, so some probes go without it.
-        let guide = if round % 3 == 2 { Guide::BLIND } else { Guide::new(self.context.program, goal) };
-        let mut search =
-            Search::<E>::start(self.context, self.abstraction, Order::Towards(guide, round.into()), None)?;
+        if round % 3 != 2 {
+            return self.dive(
+                goal,
+                Order::Towards(Guide::new(self.context.program, goal), round.into()),
+                visits,
+            );
+        }
+        // The estimate can lead into a large dead end, so some probes go without it. So can one early choice, so some
+        // of those start again often.
+        let (length, seeds) = (visits.isqrt(), (1..).map(|number| u64::from(round) << 32 | (2 * number + 1)));
+        let short = seeds.take(length as usize).map(|seed| (seed, length));
+        let mut dives = [(round.into(), visits)].into_iter().chain(short);
+        dives
+            .find_map(|(seed, visits)| {
+                self.dive(goal, Order::Towards(Guide::BLIND, seed), visits).transpose()
+            })
+            .transpose()
+    }
+
+    fn dive(&self, goal: &Test, order: Order, visits: u64) -> Result<Option<Finding>, Stop> {
+        let mut search = Search::<E>::start(self.context, self.abstraction, order, None)?;
         while search.visited() < visits && search.stored() < PROBE_WIDTH * visits {
             let next = search.next(&|_| true, 0);
             let Some(node) = next.map_err(|stop| doubt(&search, stop))? else {

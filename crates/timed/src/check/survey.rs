@@ -2,6 +2,8 @@
 
 use std::cell::OnceCell;
 
+use flowproof_budget::Exhausted;
+
 use super::exhaustive_order;
 use crate::abstraction::{Abstraction, Precision};
 use crate::search::{
@@ -10,7 +12,7 @@ use crate::search::{
 use crate::symmetry::Sorter;
 use crate::zone::Entry;
 
-/// It goes on beside the search for runs. If it meets a fault or a limit it stops, and leaves that to the other.
+/// It goes on beside the search for runs. If it meets a fault or needs too much memory, it leaves the rest to that.
 pub(super) struct Survey<'a> {
     context: &'a Context<'a>,
     sought: &'a Sought<'a>,
@@ -46,18 +48,20 @@ impl<'a> Survey<'a> {
     }
 
     /// Goes on until it has made `visits` in all.
-    pub fn advance(&mut self, visits: u64) {
+    pub fn advance(&mut self, visits: u64) -> Result<(), Stop> {
         while !self.is_over && self.visits < visits {
             match self.step(visits - self.visits) {
-                Ok(false) => return,
+                Ok(false) => break,
                 Ok(true) => {
                     self.is_over = self.skeleton().is_some_and(|it| it.refutes() || !it.has_doubts());
                 }
+                Err(late @ Stop::Limit(Exhausted::Time(_))) => return Err(late),
                 Err(_) => self.is_over = true,
             }
             self.findings.reached = States::new(&self.context.program.layout);
             self.findings.account = Account::new(self.context);
         }
+        Ok(())
     }
 
     /// Returns whether a search has ended within `visits` of its own.

@@ -1,9 +1,8 @@
 //! Where in a set of valuations a state formula holds.
 
-use super::{Machine, Moves, Stay};
-use crate::Ending;
+use super::Machine;
 use crate::program::{Eval, Fault, Test};
-use crate::zone::{Constraint, Valuations, past, subtract};
+use crate::zone::{Constraint, Valuations, subtract};
 
 const MAX_PIECES: usize = 1 << 16;
 
@@ -16,63 +15,6 @@ pub(crate) struct Everywhere;
 impl Valuations for Everywhere {
     fn admits(&self, _: &[Constraint]) -> bool {
         true
-    }
-}
-
-/// All that some valuations become by waiting.
-struct Future<'a> {
-    now: &'a dyn Valuations,
-    stay: &'a Stay,
-}
-
-impl Stay {
-    /// Whether time can pass forever.
-    pub fn is_unbounded(&self) -> bool {
-        self.may_delay && !self.invariant.iter().any(|constraint| constraint.is_upper())
-    }
-
-    /// The valuations that are in `piece` now or after a delay that is allowed.
-    pub fn leading_to(&self, piece: &[Constraint]) -> Piece {
-        if self.may_delay { past(&[piece, &self.invariant].concat()) } else { piece.to_vec() }
-    }
-
-    /// Disjoint pieces that hold all valuations from which none of `enablings` can be reached by waiting.
-    ///
-    /// To wait leads up to one of the upper bounds, and most have a move that is enabled there. To leave out the
-    /// valuations that come to those saves a case for each order in which the bounds can be met.
-    fn dead_ends(&self, enablings: &[Piece], within: &dyn Valuations) -> Vec<Piece> {
-        let bounds = self.invariant.iter().filter(|bound| self.may_delay && bound.is_upper());
-        // A strict bound is never met, so the last unit before it stands in.
-        let brinks = bounds.map(|upper| {
-            let strict = upper.bound.is_strict();
-            Constraint::at_least(upper.left, upper.bound.value() - i64::from(strict), strict)
-        });
-        let (safe, unsafe_brinks): (Vec<_>, Vec<_>) = brinks.partition(|brink| {
-            let follows = |needed: &Constraint| {
-                let implies = |known: &Constraint| {
-                    (known.left, known.right) == (needed.left, needed.right) && known.bound <= needed.bound
-                };
-                implies(brink) || self.invariant.iter().any(implies)
-            };
-            enablings.iter().any(|enabling| enabling.iter().all(follows))
-        });
-        if safe.is_empty() {
-            return vec![Vec::new()];
-        }
-        let mut pieces = Vec::new();
-        for piece in unsafe_brinks.iter().map(|&brink| self.leading_to(&[brink])) {
-            if within.admits(&piece) {
-                subtract(&mut pieces, &piece, within);
-                pieces.push(piece);
-            }
-        }
-        pieces
-    }
-}
-
-impl Valuations for Future<'_> {
-    fn admits(&self, constraints: &[Constraint]) -> bool {
-        self.now.admits(&self.stay.leading_to(constraints))
     }
 }
 
@@ -164,55 +106,5 @@ impl Machine<'_> {
             }
         }
         few(pieces)
-    }
-
-    /// Valuations at which a run that is to satisfy `keep` forever may stop taking transitions, and why.
-    pub fn final_valuations(
-        &mut self,
-        keep: &Test,
-        within: &dyn Valuations,
-    ) -> Eval<Option<(Ending, Piece)>> {
-        let mut stay = Stay::default();
-        self.settle(&mut stay)?;
-        let (ending, mut pieces) = if stay.is_unbounded() {
-            (Ending::WaitsForever, vec![Vec::new()])
-        } else {
-            (Ending::Deadlock, self.deadlocked(within)?)
-        };
-        if !pieces.is_empty() {
-            let future = Future { now: within, stay: &stay };
-            for violation in complement(&self.partition(keep, &future)?, &future) {
-                subtract(&mut pieces, &stay.leading_to(&violation), within);
-            }
-        }
-        Ok(pieces.pop().map(|piece| (ending, piece)))
-    }
-
-    /// Where no move exists, now or after a delay.
-    pub fn deadlocked(&mut self, within: &dyn Valuations) -> Eval<Vec<Piece>> {
-        let (mut stay, mut moves) = (Stay::default(), Moves::default());
-        self.settle(&mut stay)?;
-        let future = Future { now: within, stay: &stay };
-        self.moves(&future, &mut moves)?;
-        // A move without a clock guard most often settles the matter at once.
-        let (free, guarded) =
-            (moves.iter().filter(|m| m.guard.is_empty()), moves.iter().filter(|m| !m.guard.is_empty()));
-        let mut enablings = Vec::new();
-        for step in free.chain(guarded.filter(|step| future.admits(step.guard))) {
-            let Some(mut enabling) = self.enabling(step)? else { continue };
-            enabling.retain(|constraint| !stay.invariant.contains(constraint));
-            if enabling.is_empty() {
-                return Ok(Vec::new());
-            }
-            enablings.push(enabling);
-        }
-        let mut stuck = stay.dead_ends(&enablings, within);
-        for enabling in &enablings {
-            if stuck.is_empty() {
-                break;
-            }
-            subtract(&mut stuck, &stay.leading_to(enabling), within);
-        }
-        Ok(stuck)
     }
 }

@@ -4,6 +4,7 @@
 
 mod formula;
 mod moves;
+mod stuck;
 
 pub(crate) use formula::{Everywhere, Piece, complement};
 pub(crate) use moves::{Move, Moves, likeness};

@@ -54,7 +54,10 @@ impl<'a> Linker<'a> {
         let kept = pieces.iter().take(1).flat_map(|piece| bounded(piece)).filter(in_all);
         let in_state = lists.intern(bounded(&stay.invariant).chain(kept));
         machine.moves(&anywhere, moves)?;
-        for step in moves.iter().filter(|step| step.guard.is_empty() || anywhere.admits(step.guard)) {
+        let is_possible = |guard: &[Constraint]| {
+            guard.is_empty() || pieces.iter().any(|piece| anywhere.admits(&[piece, guard].concat()))
+        };
+        for step in moves.iter().filter(|step| is_possible(step.guard)) {
             // A move that has a fault is one that no reachable valuation enables.
             if machine.fire(step).is_ok()
                 && let Some(to) = skeleton.find(&mut machine.memory, sorter)
@@ -72,9 +75,9 @@ impl<'a> Linker<'a> {
             }
             machine.memory.undo(0);
         }
-        Ok(match machine.final_valuations(&sought.keep, &anywhere) {
+        Ok(match machine.possible_ending(&sought.keep, stay) {
             Ok(None) => End::Never,
-            Ok(Some((Ending::WaitsForever, _))) => End::Possible,
+            Ok(Some(Ending::WaitsForever)) => End::Possible,
             _ => End::Doubtful,
         })
     }

@@ -25,7 +25,7 @@ use crate::abstraction::{Abstraction, Precision};
 use crate::model::Query;
 use crate::program::Test;
 use crate::symmetry::Symmetry;
-use crate::zone::{Entry, Polyhedron};
+use crate::zone::Entry;
 
 /// A visit costs about as much as to compare each successor with so many zones.
 const ZONES_PER_VISIT: usize = 8;
@@ -139,9 +139,9 @@ pub(crate) fn ends<E: Entry>(graph: &mut ZoneGraph<'_, E>, keep: &Test) -> Resul
         return Ok(machine.final_valuations(keep, &source.valuations())?.is_some());
     }
     machine.settle(stay)?;
-    match machine.final_valuations(keep, &Polyhedron(&stay.invariant)) {
+    match machine.possible_ending(keep, stay) {
         Ok(None) => Ok(false),
-        Ok(Some((Ending::WaitsForever, _))) => Ok(true),
+        Ok(Some(Ending::WaitsForever)) => Ok(true),
         _ => Err(Stop::TooCoarse),
     }
 }
