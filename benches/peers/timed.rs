@@ -1,4 +1,4 @@
-//! Timed automata: `verify --count` beside TChecker, Fischer's protocol, and one search on two threads.
+//! Timed automata: `verify --count` beside TChecker, liveness, Fischer's protocol, and one search on two threads.
 
 use std::path::Path;
 use std::process::Command;
@@ -9,6 +9,18 @@ use crate::measure::{Usage, find_peer, flowproof, measure, print_heading, print_
 
 /// Models whose states take seconds to count.
 const LONG_SEARCHES: [&str; 3] = ["critical-region_5", "job-shop_4_11_10_91_1", "leader-election_7_4"];
+
+/// Models with a `-->` query that holds, so that no run ends the search early.
+const RESPONSES: [(&str, &str); 8] = [
+    ("fischer_9", "P1.req --> P1.wait"),
+    ("fddi_20", "P1.q1 --> P1.q4"),
+    ("train_gate_5", "Train1.Appr --> not Train1.Appr"),
+    ("dining-philosophers_9", "P1.eat --> P1.idle"),
+    ("leader-election_6_1000", "C1.read --> not C1.read"),
+    ("job-shop_4_8_10_36_1", "J1.w1 --> x1 > 2"),
+    ("fire-alarm_16", "sensor1.wait --> sensor1.fin"),
+    ("parallel-c_12", "P1.C --> P1.A"),
+];
 
 const FISCHER: &str = "
     typedef scalar[50] pid_t;
@@ -31,6 +43,13 @@ const FISCHER: &str = "
 pub fn run(shared: &Path) {
     let folder = shared.join("corpus/timed/tchecker");
     count_beside_tchecker(&folder);
+
+    print_heading("Liveness, one thread");
+    for (name, query) in RESPONSES {
+        let (usage, result) = verify(&folder.join(format!("{name}.tck")), 1, &["-q", query]);
+        assert_eq!(result["queries"][0]["verdict"], "holds");
+        print_row(&format!("{name}: {query}"), usage, None);
+    }
 
     print_heading("Fischer's protocol with a scalar set of 50, one thread");
     let scratch = tempfile::tempdir().expect("a temporary folder can be made");

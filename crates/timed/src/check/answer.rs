@@ -59,7 +59,7 @@ fn best_trace(
 fn undecided(context: &Context<'_>, stop: Stop) -> Answer {
     let (obstacle, trace) = match stop {
         Stop::Limit(limit) => (Obstacle::Limit(limit), None),
-        Stop::TooCoarse => unreachable!("the search is repeated on the fine graph"),
+        Stop::TooCoarse | Stop::Turned => unreachable!("the search is repeated without what stopped it"),
         Stop::Fault(fault, path) => {
             let path = path.filter(|_| fault.kind == FaultKind::Error);
             let witness = path.map(|path| Witness::Reach { path, goal: Test::TRUE.and(fault.guard.clone()) });

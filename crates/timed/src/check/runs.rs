@@ -7,7 +7,7 @@ use super::shared::{PROBE_SHARE, doubt, holds};
 use super::survey::Survey;
 use super::{Finding, Outcome, exhaustive_order};
 use crate::abstraction::{Abstraction, Precision};
-use crate::program::{FaultKind, Test};
+use crate::program::Test;
 use crate::search::{
     Context, Guide, Liveness, NodeId, Order, Path, Preference, Purpose, Search, Skeleton, Sought, Stop,
     ZoneGraph, with_width,
@@ -25,18 +25,13 @@ pub(super) fn find(context: &Context<'_>, sought: &Sought<'_>) -> Outcome {
     let mut precision = if is_coarse { Precision::Reachability } else { Precision::Bisimulation };
     let abstractions = Default::default();
     let mut survey = Survey::new(context, sought, &abstractions);
-    let mut turns =
-        Turns { context, sought, survey: &mut survey, may_turn: context.on.symmetry, has_turned: false };
+    let mut turns = Turns { context, sought, survey: &mut survey, may_turn: context.on.symmetry };
     loop {
         let abstraction = Abstraction::new(context.program, &formulas, precision, &context.on)?;
         match with_width!(abstraction, take_turns(&mut turns, &abstraction)) {
             Err(Stop::TooCoarse) => precision = Precision::Bisimulation,
             // An error is told of the very state in which it happens, and not of a representative.
-            Err(Stop::Fault(fault, _))
-                if fault.kind == FaultKind::Error && turns.may_turn && turns.has_turned =>
-            {
-                turns.may_turn = false;
-            }
+            Err(Stop::Turned) => turns.may_turn = false,
             outcome => return outcome,
         }
     }
@@ -46,9 +41,8 @@ struct Turns<'a, 's> {
     context: &'a Context<'a>,
     sought: &'a Sought<'a>,
     survey: &'s mut Survey<'a>,
-    /// Whether the search in depth may take up symmetry, and whether it has tried to.
+    /// Whether the search in depth may take up symmetry.
     may_turn: bool,
-    has_turned: bool,
 }
 
 fn take_turns<E: Entry>(turns: &mut Turns<'_, '_>, abstraction: &Abstraction) -> Outcome {
@@ -61,9 +55,7 @@ fn take_turns<E: Entry>(turns: &mut Turns<'_, '_>, abstraction: &Abstraction) ->
     let (mut effort, mut round) = (first, 0);
     loop {
         let skeleton = turns.survey.skeleton();
-        let outcome = hunt.advance(effort, skeleton);
-        turns.has_turned = hunt.symmetry_due.is_none();
-        if let Some(finding) = outcome? {
+        if let Some(finding) = hunt.advance(effort, skeleton)? {
             return Ok(finding);
         }
         let guide = match &sought.trigger {

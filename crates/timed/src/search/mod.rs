@@ -120,6 +120,8 @@ pub(crate) enum Stop {
     Limit(Exhausted),
     /// A search for a maximal run cannot tell whether one ends, and needs the finer abstraction.
     TooCoarse,
+    /// It has met an error among representatives, and must do without symmetry to say where.
+    Turned,
     /// With the way to the state in which it happened, once that is known.
     Fault(Box<Fault>, Option<Path>),
 }

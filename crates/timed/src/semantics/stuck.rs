@@ -32,20 +32,24 @@ impl Stay {
         })
     }
 
+    /// Whether one of `enablings` plainly holds at a brink.
+    fn is_safe(&self, brink: &Constraint, enablings: &[Piece]) -> bool {
+        let follows = |needed: &Constraint| {
+            let implies = |known: &Constraint| {
+                (known.left, known.right) == (needed.left, needed.right) && known.bound <= needed.bound
+            };
+            implies(brink) || self.invariant.iter().any(implies)
+        };
+        enablings.iter().any(|enabling| enabling.iter().all(follows))
+    }
+
     /// Disjoint pieces that hold all valuations from which none of `enablings` can be reached by waiting.
     ///
     /// To wait leads up to one of the upper bounds, and most have a move that is enabled there. To leave out the
     /// valuations that come to those saves a case for each order in which the bounds can be met.
     fn dead_ends(&self, enablings: &[Piece], within: &dyn Valuations) -> Vec<Piece> {
-        let (safe, unsafe_brinks): (Vec<_>, Vec<_>) = self.brinks().partition(|brink| {
-            let follows = |needed: &Constraint| {
-                let implies = |known: &Constraint| {
-                    (known.left, known.right) == (needed.left, needed.right) && known.bound <= needed.bound
-                };
-                implies(brink) || self.invariant.iter().any(implies)
-            };
-            enablings.iter().any(|enabling| enabling.iter().all(follows))
-        });
+        let (safe, unsafe_brinks): (Vec<_>, Vec<_>) =
+            self.brinks().partition(|brink| self.is_safe(brink, enablings));
         if safe.is_empty() {
             return vec![Vec::new()];
         }
@@ -95,7 +99,8 @@ impl Machine<'_> {
         if !stay.is_unbounded() {
             // A valuation that is stuck still is when it has waited as long as it can, so no delays need be tried.
             let Some(enablings) = self.enablings(stay, &anywhere)? else { return Ok(None) };
-            let mut ends = stay.brinks().map(|brink| vec![brink]).chain((!stay.may_delay).then(Vec::new));
+            let brinks = stay.brinks().filter(|brink| !stay.is_safe(brink, &enablings));
+            let mut ends = brinks.map(|brink| vec![brink]).chain((!stay.may_delay).then(Vec::new));
             let is_free = |end: Piece| {
                 let pieces = Vec::from_iter(anywhere.admits(&end).then_some(end));
                 without(pieces, enablings.iter().cloned(), &anywhere).is_empty()

@@ -5,7 +5,7 @@ use std::time::Duration;
 use flowproof_budget::{Budget, Exhausted, Limits};
 use flowproof_timed::model::Comparison::{self, *};
 use flowproof_timed::model::{Query, Type, Urgency};
-use flowproof_timed::{Answer, Ending, Obstacle, Options, Report, Verdict, verify};
+use flowproof_timed::{Answer, Ending, Obstacle, Optimisations, Options, Report, Verdict, verify};
 
 use crate::toy::{Arrow, Automaton, Formula, Label, Name, Number, Toy, Update};
 
@@ -97,6 +97,26 @@ fn a_desk_ends_its_work_unless_another_can_loop_in_no_time() {
     assert_eq!(ends(desks(10, |_| 1)).verdict, Verdict::Holds);
     let trace = ends(desks(10, |desk| i32::from(desk != 3))).trace.unwrap();
     assert!(matches!(trace.ending, Ending::Loop { zeno: true, .. }));
+}
+
+#[test]
+fn an_error_among_representatives_is_shown_on_a_real_run() {
+    let mut toy = Toy { scale: 1, ..Toy::default() };
+    let level = Name::plain(toy.declare(Type::Int(0, 1), None));
+    for _ in 0..4 {
+        let overflow = arrow(2, 2, Formula::TRUE, &[Update::Set(level, Number::Const(2))]);
+        let arrows = vec![arrow(0, 1, Formula::TRUE, &[]), arrow(1, 2, Formula::TRUE, &[]), overflow];
+        let locations = vec![(Urgency::Urgent, Formula::TRUE); 3];
+        toy.automata.push(Automaton { locations, ..automaton(Vec::new(), arrows) });
+    }
+    let queries = [Query::PotentiallyAlways(toy.condition(&Formula::TRUE))];
+    let options =
+        Options { optimisations: Optimisations { patience: 0, ..Default::default() }, ..Options::default() };
+    let answer = verify(&toy.network(), &queries, &options, &Budget::unlimited()).answers.remove(0);
+    let Verdict::Unknown(Obstacle::Error { edge: Some(edge), .. }) = answer.verdict else {
+        panic!("{answer:?}")
+    };
+    assert_eq!(answer.trace.unwrap().end.locations[edge.process.index()].index(), 2);
 }
 
 #[test]

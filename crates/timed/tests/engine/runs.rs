@@ -57,7 +57,7 @@ fn questions(generator: &mut Generator) -> Vec<(Option<Formula>, Formula)> {
 #[test]
 fn the_reductions_for_maximal_runs_change_no_answer() {
     let symmetric = Optimisations { symmetry: true, ..plain() };
-    let surveyed = Optimisations { probe_after: Some(1), survey_share: u64::MAX, ..plain() };
+    let surveyed = Optimisations { probe_after: Some(1), survey_share: 1 << 10, ..plain() };
     let all = Optimisations { symmetry: true, local_time: true, ..surveyed };
     let on_the_way = Optimisations { patience: 5, probe_after: Some(24), survey_share: 2, ..all };
     // Proofs, loops, answers that the oracle has confirmed, and searches that symmetry or the survey has cut short.

@@ -23,7 +23,7 @@ use super::{Context, NodeId, Path, Stop, ZoneGraph};
 use crate::Ending;
 use crate::abstraction::{Abstraction, Precision};
 use crate::model::Query;
-use crate::program::Test;
+use crate::program::{FaultKind, Test};
 use crate::symmetry::Symmetry;
 use crate::zone::Entry;
 
@@ -92,7 +92,9 @@ impl<'a, E: Entry> Liveness<'a, E> {
         let mark = self.graph.machine.memory.mark();
         for piece in self.graph.cases(trigger)? {
             if self.graph.branch(&piece)? {
-                self.walk.offer(&mut self.graph, Origin { parent: None, via: 0 }, 0, skeleton)?;
+                self.walk
+                    .offer(&mut self.graph, Origin { parent: None, via: 0 }, 0, skeleton)
+                    .map_err(|stop| self.placed(stop))?;
             }
             self.graph.machine.memory.undo(mark);
         }
@@ -104,12 +106,18 @@ impl<'a, E: Entry> Liveness<'a, E> {
         let Some(&(_, node)) = self.walk.stack.last() else { return Ok(None) };
         let status = &mut self.walk.store.status[node.index()];
         if *status == Status::Waiting {
-            self.visit(node, skeleton).map_err(|stop| stop.after(|| self.walk.store.path(node)))?;
+            self.visit(node, skeleton)
+                .map_err(|stop| self.placed(stop).after(|| self.walk.store.path(node)))?;
         } else {
             *status = Status::Closed;
             self.walk.stack.pop();
         }
         Ok(self.walk.found.take().map(|find| self.walk.run_to(&find, &mut self.graph)).transpose()?)
+    }
+
+    fn placed(&self, stop: Stop) -> Stop {
+        let is_error = matches!(&stop, Stop::Fault(fault, _) if fault.kind == FaultKind::Error);
+        if is_error && self.walk.symmetry.is_some() { Stop::Turned } else { stop }
     }
 
     fn visit(&mut self, node: NodeId, skeleton: Option<&Skeleton<'_>>) -> Result<(), Stop> {
