@@ -1,4 +1,4 @@
-//! Every file of the corpora, whole, cut short and garbled, under all that the commands do with it.
+//! Files of the corpora, whole, cut short and garbled, under all that the commands do with them.
 
 mod common;
 #[path = "robust/exercise.rs"]
@@ -15,7 +15,7 @@ fn may_end_anywhere(case: &Case) -> bool {
     [".lola", ".tck", ".csv"].iter().any(|end| case.name.ends_with(end)) && !is_closed
 }
 
-/// Takes every `stride`th file of the corpus `part`.
+/// Takes every `stride`th file of the corpus `part`. `FLOWPROOF_SOAK` takes more files, and more mutants of each.
 fn sweep(part: &str, stride: usize) {
     let entries = walkdir::WalkDir::new(common::shared("corpus").join(part)).sort_by_file_name();
     let files = entries.into_iter().map(Result::unwrap).filter(|it| it.file_type().is_file());
@@ -49,7 +49,7 @@ fn sweep(part: &str, stride: usize) {
 #[test]
 #[ignore = "needs the corpora"]
 fn bpmn() {
-    sweep("bpmn", 1);
+    sweep("bpmn", 4);
 }
 
 #[test]
