@@ -42,6 +42,7 @@ mod zone;
 
 pub use check::verify;
 pub use options::{Optimisations, Options, TraceKind};
+pub use program::evaluate;
 pub use report::{Answer, Extremum, Obstacle, Report, Statistics, Verdict};
 pub use simulation::{Simulation, Simulator, Time, Transition, Window};
 pub use trace::{Ending, Snapshot, Step, Trace};

@@ -1,9 +1,8 @@
 //! The edges of an explored state space, and the parts of it that no run can leave.
 
 use fixedbitset::FixedBitSet;
+use flowproof_index::graph::Components;
 use hashbrown::HashMap;
-use petgraph::algo::kosaraju_scc;
-use petgraph::graph::{DiGraph, NodeIndex};
 
 use crate::search::store::StateId;
 use crate::{Id, IdVec, Rows, Run, TransitionId};
@@ -44,20 +43,15 @@ impl Graph {
         }
         let inside = self.edges.iter().filter(|edge| doomed[edge.0]);
         let successors = Rows::grouped(states, inside.clone().map(|&(from, step, to)| (from, (step, to))));
-        let graph =
-            DiGraph::<(), ()>::from_edges(inside.map(|edge| (edge.0.index() as u32, edge.2.index() as u32)));
-        let state = |node: &NodeIndex| StateId::from_index(node.index());
-
-        let mut component_of = IdVec::filled(states, usize::MAX);
+        let edges = inside.map(|&(from, _, to)| (from, to));
+        let nodes = edges.clone().map(|(from, to)| from.max(to).index() + 1).max().unwrap_or(0);
+        let Components { members, of } = Components::<StateId>::new(nodes, edges);
         let mut traps = Vec::new();
-        // Components come after those that they lead to.
-        for (number, component) in kosaraju_scc(&graph).iter().enumerate() {
-            component.iter().for_each(|node| component_of[state(node)] = number);
-            let is_terminal = component
-                .iter()
-                .flat_map(|node| &successors[state(node)])
-                .all(|&(_, to)| component_of[to] == number);
-            let first = component.iter().map(state).min().filter(|&first| is_terminal && doomed[first]);
+        for component in members.ids() {
+            let mut ways_on = members[component].iter().flat_map(|&state| &successors[state]);
+            let is_terminal = ways_on.all(|&(_, to)| of[to] == component);
+            let first =
+                members[component].iter().copied().min().filter(|&first| is_terminal && doomed[first]);
             traps.extend(first.map(|first| (first, shortest_cycle(&successors, first))));
         }
         traps.sort_unstable();

@@ -102,6 +102,10 @@ impl Network {
     }
 
     /// The type of what is stored at `place`.
+    ///
+    /// # Panics
+    ///
+    /// If `place` is none of this network.
     pub fn type_of(&self, place: &Place) -> &Type {
         let root = match &place.root {
             Root::Variable(id) => &self.variable(*id).ty,

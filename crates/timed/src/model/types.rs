@@ -65,6 +65,10 @@ impl Type {
     }
 
     /// The type of an element or a field.
+    ///
+    /// # Panics
+    ///
+    /// If this type has no such part.
     pub fn select(&self, selector: &Selector) -> &Type {
         match (self, selector) {
             (Self::Array { element, .. }, Selector::Index(_)) => element,

@@ -17,6 +17,8 @@ pub(crate) use layout::Layout;
 pub(crate) use lower::Lowering;
 pub(crate) use memory::Memory;
 
+use flowproof_index::graph::postorder;
+
 use crate::model::{Action, EdgeId, Expr, Network, Process, ProcessId, Urgency};
 use crate::zone::Constraint;
 
@@ -254,38 +256,26 @@ impl<'a> Program<'a> {
 fn topological_ranks(process: &Process) -> Vec<i64> {
     let mut targets = vec![Vec::new(); process.locations.len()];
     process.edges.iter().for_each(|edge| targets[edge.source.index()].push(edge.target.index()));
-    targets.iter_mut().for_each(|targets| targets.sort_unstable_by(|a, b| b.cmp(a)));
-    let (mut ranks, mut seen) = (vec![0; targets.len()], vec![false; targets.len()]);
-    let mut next_rank = targets.len() as i64;
-    for initial in &process.initial {
-        let mut stack = vec![initial.index()];
-        while let Some(&location) = stack.last() {
-            seen[location] = true;
-            match targets[location].pop() {
-                Some(target) if !seen[target] => stack.push(target),
-                Some(_) => {}
-                None => {
-                    next_rank -= 1;
-                    ranks[location] = next_rank;
-                    stack.pop();
-                }
-            }
-        }
-    }
+    targets.iter_mut().for_each(|targets| targets.sort_unstable());
+    let initial = process.initial.iter().map(|location| location.index());
+    let order = postorder(targets.len(), initial, |location| targets[location].iter().copied());
+    let mut ranks = vec![0; targets.len()];
+    order
+        .into_iter()
+        .zip((0..targets.len() as i64).rev())
+        .for_each(|(location, rank)| ranks[location] = rank);
     ranks
 }
 
-impl Network {
-    /// The values of `expressions` while every variable has its initial value, or why one has none.
-    /// With them comes the number of calls and rounds that they took.
-    pub fn evaluate(&self, expressions: &[Expr]) -> Result<(Vec<i64>, usize), String> {
-        let program = Program::without_processes(self);
-        let mut memory = Memory::new(&program);
-        let (mut values, mut steps) = (Vec::new(), 0);
-        for expr in expressions {
-            values.push(memory.value(&program.lowering().expr(expr)).map_err(|fault| fault.message)?);
-            steps += (eval::FUEL - memory.fuel) as usize;
-        }
-        Ok((values, steps))
+/// The values of `expressions` while every variable has its initial value, or why one has none.
+/// With them comes the number of calls and rounds that they took.
+pub fn evaluate(network: &Network, expressions: &[Expr]) -> Result<(Vec<i64>, usize), String> {
+    let program = Program::without_processes(network);
+    let mut memory = Memory::new(&program);
+    let (mut values, mut steps) = (Vec::new(), 0);
+    for expr in expressions {
+        values.push(memory.value(&program.lowering().expr(expr)).map_err(|fault| fault.message)?);
+        steps += (eval::FUEL - memory.fuel) as usize;
     }
+    Ok((values, steps))
 }

@@ -3,15 +3,7 @@
 //! A clock's value is the time since some earlier instant, so each constraint bounds the difference of two
 //! instants, and the least solution is a matter of longest paths. Strict bounds add an infinitesimal.
 
-use crate::zone::{Bound, Clock, Constraint, Reset};
-
-/// The instant `from` is at most `bound` after the instant `to`.
-#[derive(Clone, Copy)]
-pub(super) struct Gap {
-    pub from: usize,
-    pub to: usize,
-    pub bound: Bound,
-}
+use crate::zone::{Bound, Clock, Constraint, Gap, Reset, least_solution};
 
 pub(super) struct Instants {
     /// The one that is being described.
@@ -50,25 +42,8 @@ impl Instants {
 
     /// Each instant as a whole number and a count of infinitesimals.
     pub fn solve(&self, extra: &[Gap]) -> Option<Vec<(i128, i128)>> {
-        let mut times = vec![(0, 0); self.now + 1];
-        for _ in 0..times.len() + 1 {
-            let mut changed = false;
-            // Lower bounds push later instants and upper bounds pull earlier ones, so sweep both ways.
-            for gap in extra.iter().chain(&self.gaps).chain(self.gaps.iter().rev()) {
-                let (whole, small) = times[gap.from];
-                let least =
-                    (whole - i128::from(gap.bound.value()), small + i128::from(gap.bound.is_strict()));
-                if least > times[gap.to] {
-                    (times[gap.to], changed) = (least, true);
-                }
-            }
-            if times[0] != (0, 0) {
-                return None;
-            }
-            if !changed {
-                return Some(times);
-            }
-        }
-        None
+        // Lower bounds push later instants and upper bounds pull earlier ones, so sweep both ways.
+        let gaps = extra.iter().chain(&self.gaps).chain(self.gaps.iter().rev());
+        least_solution(self.now + 1, self.now + 1, gaps.copied())
     }
 }

@@ -1,10 +1,10 @@
 //! The earliest times that satisfy a plan.
 
 use super::follow::{Leg, Plan};
-use super::instants::{Gap, Instants};
+use super::instants::Instants;
 use super::{ROUNDS, Witness};
 use crate::Time;
-use crate::zone::Bound;
+use crate::zone::{Bound, Gap};
 
 /// When each leg of a plan starts.
 pub(super) struct Schedule {

@@ -1,5 +1,7 @@
 //! Clock constraints, and the set operations on lists of them that need no matrix.
 
+use super::gaps::{Gap, least_solution};
+
 /// A clock's number. Clock 0 is always 0, so that `x <= c` is `x - 0 <= c`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Clock(pub u32);
@@ -122,26 +124,11 @@ pub(crate) trait Valuations {
 pub(crate) struct Polyhedron<'a>(pub &'a [Constraint]);
 
 impl Valuations for Polyhedron<'_> {
-    /// Bellman and Ford's search for a negative cycle.
     fn admits(&self, constraints: &[Constraint]) -> bool {
-        let all = || self.0.iter().chain(constraints);
-        // The least value of each clock, as a whole number and a count of infinitesimals.
-        let mut least = vec![(0, 0); all().map(|c| c.left.max(c.right).index() + 1).max().unwrap_or(1)];
-        for _ in 0..=least.len().min(all().count()) {
-            let mut changed = false;
-            for constraint in all() {
-                let (whole, small) = least[constraint.left.index()];
-                let needed =
-                    (whole - constraint.bound.value(), small + i64::from(constraint.bound.is_strict()));
-                if needed > least[constraint.right.index()] {
-                    (least[constraint.right.index()], changed) = (needed, true);
-                }
-            }
-            if !changed || least[0] != (0, 0) {
-                return !changed;
-            }
-        }
-        false
+        let all = self.0.iter().chain(constraints);
+        let clocks = all.clone().map(|c| c.left.max(c.right).index() + 1).max().unwrap_or(1);
+        let gaps = all.map(|c| Gap { from: c.left.index(), to: c.right.index(), bound: c.bound });
+        least_solution::<i64>(clocks, clocks.min(self.0.len() + constraints.len()), gaps).is_some()
     }
 }
 

@@ -106,9 +106,11 @@ impl Elaborator<'_> {
     fn evaluate(&mut self, numbers: Vec<Expr>, at: usize) -> Result<Vec<i64>> {
         self.spend(at, 100 + self.network.variables.len() + self.network.functions.len())?;
         let (values, steps) =
-            self.network.evaluate(&numbers).map_err(|cause| match cause.starts_with(REALS) {
-                true => Flaw::unsupported(at, REALS),
-                false => Flaw::new(at, format!("this constant has no value: {cause}")),
+            flowproof_timed::evaluate(self.network, &numbers).map_err(|cause| {
+                match cause.starts_with(REALS) {
+                    true => Flaw::unsupported(at, REALS),
+                    false => Flaw::new(at, format!("this constant has no value: {cause}")),
+                }
             })?;
         // No time limit holds while a model is read. A step keeps nothing, and so is cheaper than a part.
         self.spend(at, steps / 4)?;
