@@ -37,7 +37,7 @@ pub mod timed;
 
 pub use convert::Target;
 pub use error::Error;
-pub use flowproof_analysis::triples::Activity;
+pub use flowproof_analysis::Activity;
 pub use flowproof_analysis::{Aspect, AssessOptions, Assessment, Check, assessment};
 pub use flowproof_budget::{Budget, Limits, Progress, STACK_BYTES};
 pub use flowproof_formats::Format;

@@ -4,8 +4,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use flowproof_analysis::assessment::{self, Choices};
+use flowproof_analysis::behaviour::IfNet;
 use flowproof_analysis::data::Graph;
-use flowproof_analysis::isolation::Unfolding;
 use flowproof_analysis::secrets::{self, Disclosure};
 use flowproof_analysis::{Aspect, AssessOptions, Assessment, Check, time};
 use flowproof_budget::Budget;
@@ -122,7 +122,7 @@ impl Process {
         if resources.is_empty() {
             return Err(Error::about(&self.name, "an IFnet needs a [[resource]] to isolate in the policy"));
         }
-        let workflow = Unfolding::two_cases(&self.workflow, &resources).workflow;
+        let workflow = IfNet::two_cases(&self.workflow, &resources).workflow;
         let mut policy = Policy::empty(workflow.tasks.len());
         policy.labels =
             workflow.tasks.iter().map(|task| task.preset.map(|it| it.label(&policy.lattice))).collect();

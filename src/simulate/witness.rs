@@ -1,6 +1,6 @@
 //! The witnesses of `check` and `verify` as traces.
 
-use flowproof_analysis::isolation::Unfolding;
+use flowproof_analysis::behaviour::IfNet;
 use flowproof_analysis::time::TimedNet;
 use flowproof_model::{Details, Duration, Finding, Grounds, Instance, Resource, Timeline};
 use flowproof_net::{Id, Run, TransitionId};
@@ -11,10 +11,10 @@ use super::{Semantics, Trace, TraceStep, automata};
 use crate::timed::Automata;
 use crate::{Check, Process};
 
-pub(super) fn two_cases(process: &Process, semantics: Semantics) -> Unfolding {
+pub(super) fn two_cases(process: &Process, semantics: Semantics) -> IfNet {
     let is_shared = |it: &&Resource| it.isolate || semantics == Semantics::Contention;
     let resources = Vec::from_iter(process.policy().resources.iter().filter(is_shared).cloned());
-    Unfolding::two_cases(process.workflow(), &resources)
+    IfNet::two_cases(process.workflow(), &resources)
 }
 
 fn taking<'a>(names: &[Name], run: impl IntoIterator<Item = &'a TransitionId>) -> Vec<TraceStep> {
@@ -78,7 +78,7 @@ impl Trace {
     }
 
     fn of_cases(process: &Process, semantics: Semantics, steps: &[(Instance, TransitionId)]) -> Self {
-        let Unfolding { workflow, origins, .. } = two_cases(process, semantics);
+        let IfNet { workflow, origins, .. } = two_cases(process, semantics);
         let (net, mut run) = (&workflow.net, Run::new());
         let mut marking = net.initial().clone();
         for &(case, transition) in steps {

@@ -1,7 +1,7 @@
 //! The steps that the translation adds neither leak nor hide a leak.
 
 use flowproof_analysis::AssessOptions;
-use flowproof_analysis::triples::{Activity, by_diagram_alone};
+use flowproof_analysis::{Activity, by_diagram_alone};
 use flowproof_budget::Budget;
 use flowproof_model::Preset;
 

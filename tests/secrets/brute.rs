@@ -6,7 +6,7 @@ use flowproof::model::{
     Channel, Conclusion, ElementId, ElementKind, Instance, Policy, Role, Secret, Workflow,
 };
 use flowproof::net::{Marking, PlaceId, TransitionId};
-use flowproof_analysis::isolation::Unfolding;
+use flowproof_analysis::behaviour::IfNet;
 use flowproof_testing::nets::StateSpace;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,20 +46,12 @@ impl World {
         Self::new(workflow, workflow, (secret, started), origins, Vec::new())
     }
 
-    fn contended(
-        workflow: &Workflow,
-        secret: &Secret,
-        unfolding: &Unfolding,
-        observed: Instance,
-    ) -> Option<Self> {
+    fn contended(workflow: &Workflow, secret: &Secret, ifnet: &IfNet, observed: Instance) -> Option<Self> {
         let in_case = |case| {
-            unfolding
-                .origins
-                .iter()
-                .map(move |it| (it.case == case && !it.only_returns).then_some(it.transition))
+            ifnet.origins.iter().map(move |it| (it.case == case && !it.only_returns).then_some(it.transition))
         };
         let origins = in_case(observed).zip(in_case(Instance::High)).collect();
-        Self::new(workflow, &unfolding.workflow, (secret, false), origins, unfolding.resources.clone())
+        Self::new(workflow, &ifnet.workflow, (secret, false), origins, ifnet.resources.clone())
     }
 
     /// `origins` has for each transition its original if the observer's case has it, and if the secret's has.
@@ -229,13 +221,13 @@ pub fn conclusions(
             let one = World::contended(
                 workflow,
                 secret,
-                &Unfolding::one_case(workflow, &policy.resources),
+                &IfNet::one_case(workflow, &policy.resources),
                 Instance::High,
             )?;
             let two = World::contended(
                 workflow,
                 secret,
-                &Unfolding::two_cases(workflow, &policy.resources),
+                &IfNet::two_cases(workflow, &policy.resources),
                 Instance::Low,
             )?;
             &one.reveals(Some(&plain)) | &two.reveals(None)

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use flowproof::Process;
 use flowproof::model::Duration;
 use flowproof::net::{Id, PlaceId};
-use flowproof_analysis::occurrences::Occurrences;
+use flowproof_analysis::behaviour::Occurrences;
 use flowproof_analysis::time::{Class, Phase, Step, StepId, TimedNet};
 
 use crate::drawing::Drawing;

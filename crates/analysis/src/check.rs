@@ -4,7 +4,9 @@ use flowproof_budget::Budget;
 use flowproof_model::{Diagnostic, Finding, Label, Policy, Span, Verdict, Workflow};
 use flowproof_net::Allowance;
 
-use crate::{data, deadlines, interference, isolation, secrets, soundness, time};
+use crate::answer::{Answer, verdict};
+use crate::behaviour::proof::quick_proof;
+use crate::{data, deadlines, interference, isolation, secrets, soundness};
 
 /// A question that `check` can ask.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,15 +77,14 @@ impl Check {
     pub fn verdict(&self) -> Verdict {
         verdict(&self.findings, &self.undecided)
     }
-}
 
-pub(crate) fn verdict(findings: &[Finding], undecided: &[String]) -> Verdict {
-    if findings.iter().any(|finding| finding.rule.is_error()) {
-        Verdict::Fail
-    } else if undecided.is_empty() {
-        Verdict::Pass
-    } else {
-        Verdict::Unknown
+    /// Adds `answer`, and says whether it holds.
+    fn add(&mut self, answer: Answer) -> Option<bool> {
+        let holds = answer.holds();
+        self.findings.extend(answer.findings);
+        self.assumptions.extend(answer.assumptions);
+        self.undecided.extend(answer.undecided);
+        holds
     }
 }
 
@@ -91,42 +92,43 @@ pub(crate) fn verdict(findings: &[Finding], undecided: &[String]) -> Verdict {
 pub fn check(workflow: &Workflow, policy: &Policy, aspects: &[Aspect], budget: &Budget) -> Check {
     let mut check =
         Check { assumptions: [&workflow.assumptions[..], &policy.assumptions].concat(), ..Check::default() };
-    let labelled = policy.labels.iter().any(|label| matches!(label, Some(Label::Level(_))));
-    let interference = labelled && aspects.contains(&Aspect::Interference);
-    let proof = if aspects.contains(&Aspect::Soundness) {
-        soundness::check(workflow, Allowance::all(budget), &mut check)
-    } else {
-        interference.then(|| soundness::quick_proof(workflow, budget)).flatten()
+    let is_raised = |aspect: &Aspect| match aspect {
+        Aspect::Soundness => true,
+        Aspect::Interference => policy.labels.iter().any(|label| matches!(label, Some(Label::Level(_)))),
+        Aspect::Isolation => policy.resources.iter().any(|resource| resource.isolate),
+        Aspect::Data => data::is_asked(policy),
+        Aspect::Secrets => !policy.secrets.is_empty(),
+        Aspect::Deadlines => !policy.timing.deadlines.is_empty(),
     };
-    let mut asked = aspects.contains(&Aspect::Soundness);
-    if interference {
-        asked = true;
-        interference::check(workflow, policy, proof.as_ref(), budget, &mut check);
-    }
-    if aspects.contains(&Aspect::Isolation) && policy.resources.iter().any(|resource| resource.isolate) {
-        asked = true;
-        isolation::check(workflow, policy, budget, &mut check);
-        let isolated = policy.resources.iter().filter(|resource| resource.isolate);
-        if let Some(reason) = time::queueing(workflow, isolated).filter(|_| check.isolated == Some(true)) {
-            check.isolated = None;
-            check.undecided.push(format!("Isolation is undecided: {reason}."));
+    let asked = Vec::from_iter(Aspect::ALL.into_iter().filter(|it| aspects.contains(it) && is_raised(it)));
+    // Where soundness is asked, it has been tried with all of the budget.
+    let mut proof = None;
+    for aspect in &asked {
+        match aspect {
+            Aspect::Soundness => {
+                let (answer, found) = soundness::check(workflow, Allowance::all(budget));
+                (check.sound, proof) = (check.add(answer), Some(found));
+            }
+            Aspect::Interference => {
+                let proof = proof.take().unwrap_or_else(|| quick_proof(workflow, budget));
+                check.secure = check.add(interference::check(workflow, policy, proof.as_ref(), budget));
+            }
+            Aspect::Isolation => check.isolated = check.add(isolation::check(workflow, policy, budget)),
+            Aspect::Data => check.confined = check.add(data::check(workflow, policy, budget)),
+            Aspect::Secrets => {
+                let (answer, accepted) = secrets::check(workflow, policy, budget);
+                (check.secrets_kept, check.accepted) = (check.add(answer), accepted);
+            }
+            Aspect::Deadlines => {
+                let found = deadlines::check(workflow, policy, budget);
+                check.add(found.answer);
+                (check.deadlines, check.refusal) = (found.spans, found.refusal);
+            }
         }
     }
-    if aspects.contains(&Aspect::Data) && data::is_asked(policy) {
-        asked = true;
-        data::check(workflow, policy, budget, &mut check);
-    }
-    if aspects.contains(&Aspect::Secrets) && !policy.secrets.is_empty() {
-        asked = true;
-        secrets::check(workflow, policy, budget, &mut check);
-    }
-    if aspects.contains(&Aspect::Deadlines) && !policy.timing.deadlines.is_empty() {
-        asked = true;
-        deadlines::check(workflow, policy, budget, &mut check);
-    }
-    // Secrets and deadlines rest on the same repeats.
+    // Several questions rest on the same bounds.
     let mut listed = hashbrown::HashSet::new();
     check.assumptions.retain(|assumption| listed.insert(assumption.clone()));
-    check.is_vacuous = !asked;
+    check.is_vacuous = asked.is_empty();
     check
 }

@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 
 use flowproof_analysis::assessment::Target;
-use flowproof_analysis::triples::{Activity, by_diagram_alone};
+use flowproof_analysis::{Activity, by_diagram_alone};
 use flowproof_analysis::{Aspect, AssessOptions, assess, check};
 use flowproof_budget::Budget;
 use flowproof_model::{

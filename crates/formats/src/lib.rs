@@ -1,4 +1,15 @@
-//! Readers and writers: a folder per format, over one XML layer.
+//! Readers and writers: a folder per format, over what they share in `xml`, `scope` and `automata`.
+//!
+//! ```
+//! use flowproof_formats::{Format, Source, read_workflow};
+//!
+//! let text = "PLACE open, done; MARKING open; TRANSITION work CONSUME open; PRODUCE done;";
+//! let source = Source::new("job", text.into())?;
+//! assert_eq!(source.format(), Format::Lola);
+//! let workflow = read_workflow(&source, &Default::default())?;
+//! assert_eq!((workflow.places.len(), workflow.tasks.len()), (2, 1));
+//! # Ok::<(), flowproof_formats::ReadError>(())
+//! ```
 
 pub mod automata;
 pub mod bpel;

@@ -1,4 +1,16 @@
 //! What event logs tell: the workflow behind them, whether they fit a model, and what leaked. No I/O.
+//!
+//! ```
+//! use flowproof_budget::{Budget, Exhausted};
+//! use flowproof_logs::discovery::discover;
+//! use flowproof_model::Workflow;
+//! use flowproof_model::log::EventLog;
+//!
+//! /// The workflow behind `log`, without what is rarer than one in five.
+//! fn usual(log: &EventLog) -> Result<Workflow, Exhausted> {
+//!     Ok(discover(log, 0.2, &Budget::unlimited())?.0)
+//! }
+//! ```
 
 pub mod audit;
 mod binding;

@@ -2,6 +2,23 @@
 //!
 //! Two questions are answered for any [`Net`]: can this transition ever fire ([`reach`]), and does every run stay
 //! able to end properly ([`termination::check`])?
+//!
+//! ```
+//! use flowproof_budget::Budget;
+//! use flowproof_net::{Allowance, Arcs, NetBuilder, reach};
+//!
+//! let mut net = NetBuilder::default();
+//! let [start, middle, end] = [1, 0, 0].map(|tokens| net.place(tokens));
+//! let first = net.transition(Arcs::moving([start], [middle]));
+//! let second = net.transition(Arcs::moving([middle], [end]));
+//! let both = net.transition(Arcs::moving([start, middle], [end]));
+//! let (net, budget) = (net.build(), Budget::unlimited());
+//!
+//! let run_to = |goal| reach(&net, net.initial(), goal, Allowance::all(&budget));
+//! assert_eq!(run_to(second)?.unwrap().first(), Some(&first));
+//! assert_eq!(run_to(both)?, None);
+//! # Ok::<(), flowproof_net::GaveUp>(())
+//! ```
 
 mod marking;
 mod net;

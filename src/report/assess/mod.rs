@@ -6,7 +6,7 @@ mod text;
 
 use std::collections::HashMap;
 
-use flowproof_analysis::triples::Activity;
+use flowproof_analysis::Activity;
 use flowproof_model::{Link, Triple, Workflow};
 
 pub use json::{AssessJson, assess_json};

@@ -4,21 +4,9 @@ use flowproof_model::{Cost, TaskId};
 use flowproof_net::{Id, IdVec};
 
 use super::cut::{Network, UNCUTTABLE};
-use crate::implications::{Implications, task_node};
 use crate::interference::bounds::Bounds;
-use crate::secrets::Kept;
-use crate::secrets::provider::Demands;
-
-/// Which tasks to outsource. They get the bottom level; the others stay in house.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Plan {
-    /// The costs of the tasks that stay in house, declassifiers aside.
-    pub cost: Cost,
-    /// The tasks to outsource: as many as that cost allows.
-    pub outsourced: Vec<TaskId>,
-    /// Why each other task stays, if the policy has secrets or rules on data.
-    pub kept: Option<Vec<Kept>>,
-}
+use crate::interference::implications::{Implications, task_node};
+use crate::secrets::provider::{Demands, Plan};
 
 pub(super) fn find(graph: &Implications<'_>, bounds: &Bounds, costs: &IdVec<TaskId, Cost>) -> Plan {
     let bottom = graph.labelling.lattice.bottom();

@@ -1,4 +1,4 @@
-//! All valid assessments as one ordered decision diagram: the paper's BDD, with a branch per level.
+//! All valid assessments as one ordered decision diagram: Lehmann and Lohmann's BDD, with a branch per level.
 //!
 //! The constraints are implications without cycles, so the diagram is built from the top in one pass and needs no
 //! conjunctions. A node is what the choices so far demand of the groups that are still to come. A silent group
@@ -12,9 +12,9 @@ use flowproof_net::{Id, IdVec};
 use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 use num_bigint::BigUint;
 
-use super::order::{Condensation, Group};
-use crate::implications::Implications;
+use super::condensation::{Condensation, Group};
 use crate::interference::bounds::Bounds;
+use crate::interference::implications::Implications;
 
 const INVALID: u32 = u32::MAX;
 

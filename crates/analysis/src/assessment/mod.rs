@@ -2,29 +2,29 @@
 
 mod cheapest;
 mod choices;
+mod condensation;
 mod cut;
 mod diagram;
-mod order;
 mod repair;
 
 use flowproof_budget::Budget;
 use flowproof_model::{Finding, Lattice, Level, Link, Policy, TaskId, Triple, Verdict, Workflow};
 use flowproof_net::IdVec;
 
-pub use cheapest::Plan;
 pub use choices::{Choices, choices};
 pub use diagram::{Decision, Diagram, Target};
 pub use num_bigint::BigUint;
 pub use repair::Repair;
 
-use crate::check::verdict;
-use crate::implications::{Edge, Implications, Node, task_node};
+use crate::answer::verdict;
+use crate::behaviour::proof::quick_proof;
 use crate::interference::bounds::{Bound, Bounds};
+use crate::interference::implications::{Edge, Implications, Node, task_node};
+use crate::interference::labelling::Labelling;
+use crate::interference::triples::{Activity, Decider};
 use crate::interference::{active_graph, findings};
-use crate::labelling::Labelling;
+pub use crate::secrets::provider::Plan;
 use crate::secrets::{Kept, provider};
-use crate::soundness::quick_proof;
-use crate::triples::{Activity, Decider};
 
 /// What [`assess`] is to find out besides the assessment.
 #[derive(Clone, Copy, Debug, Default)]
@@ -165,9 +165,13 @@ pub fn assess(workflow: &Workflow, policy: &Policy, options: AssessOptions, budg
         result.undecided.push(undecided(reason));
         return result;
     }
-    result.cheapest = Some(cheapest::find(&graph, &bounds, &policy.costs));
     if provider::is_asked(policy) {
-        provider::plan(workflow, policy, cheapest::demands(&graph, &bounds), budget, &mut result);
+        let planning = provider::plan(workflow, policy, cheapest::demands(&graph, &bounds), budget);
+        (result.cheapest, result.impasse) = (planning.cheapest, planning.impasse);
+        result.assumptions.extend(planning.assumptions);
+        result.undecided.extend(planning.undecided);
+    } else {
+        result.cheapest = Some(cheapest::find(&graph, &bounds, &policy.costs));
     }
     match Diagram::build(&graph, &bounds, budget) {
         Ok(diagram) => (result.valid, result.diagram) = (Some(diagram.count()), Some(diagram)),

@@ -5,10 +5,10 @@ use flowproof_model::{Label, Level, TaskId};
 use flowproof_net::Id;
 
 use super::cut::{Network, UNCUTTABLE};
-use crate::implications::{Implications, task_node};
+use crate::behaviour::proof::Proof;
+use crate::interference::implications::{Implications, task_node};
 use crate::interference::is_secure;
-use crate::labelling::Labelling;
-use crate::soundness::Proof;
+use crate::interference::labelling::Labelling;
 
 /// The most rechecks, times the transitions of the net, to spend on finding or ruling out a smaller set.
 const MAX_WORK: usize = 200_000;

@@ -5,9 +5,9 @@
 
 use fixedbitset::FixedBitSet;
 use flowproof_budget::{Budget, Exhausted};
+use flowproof_index::graph::{postorder, reachable};
 use flowproof_model::{Role, Tempo, Workflow};
 use flowproof_net::{Id, IdVec, PlaceId, TransitionId};
-use hashbrown::HashSet;
 
 /// A token that goes on.
 struct Thread {
@@ -26,7 +26,7 @@ struct Next {
 }
 
 impl Next {
-    fn ways(&self) -> impl Iterator<Item = TransitionId> + '_ {
+    fn ways(&self) -> impl DoubleEndedIterator<Item = TransitionId> + '_ {
         self.threads.iter().flat_map(|thread| &thread.ways).copied()
     }
 
@@ -51,7 +51,8 @@ impl Control {
         budget.poll(0, bytes)?;
         let next: IdVec<_, _> = workflow.transitions.ids().map(|t| next(workflow, t)).collect();
         let mut inevitable = IdVec::filled(count, full.clone());
-        let (order, mut row, mut common) = (postorder(&next), full.clone(), full.clone());
+        let (order, mut row, mut common) =
+            (postorder(next.len(), next.ids(), |t| next[t].ways().rev()), full.clone(), full.clone());
         let mut changed = true;
         while std::mem::take(&mut changed) {
             budget.poll(0, bytes)?;
@@ -82,7 +83,7 @@ impl Control {
         let can_merge = self.all_end(branches);
         let is_merge = |bit| can_merge && branches.iter().all(|&it| self.inevitable[it].contains(bit));
         let (mut merges, first): (Vec<_>, _) = branches.iter().partition(|branch| is_merge(branch.index()));
-        let mut region = walk(first, |t, pending| {
+        let mut region = reachable(first, |t, pending| {
             for Thread { place, ways } in &self.next[t].threads {
                 let has_merged = place.is_some_and(|place| is_merge(self.next.len() + place.index()));
                 for &way in ways {
@@ -93,11 +94,12 @@ impl Control {
         let aside: Vec<_> = region.iter().flat_map(|&t| self.next[t].aside.iter().copied()).collect();
         if !aside.is_empty() {
             // A handler that later steps lead to as well tells nothing.
-            let later = walk(merges, |t, pending| {
+            let later = reachable(merges, |t, pending| {
                 pending.extend(self.next[t].all().filter(|it| !branches.contains(it)))
             });
-            let more =
-                walk(aside, |t, pending| pending.extend(self.next[t].all().filter(|_| !later.contains(&t))));
+            let more = reachable(aside, |t, pending| {
+                pending.extend(self.next[t].all().filter(|_| !later.contains(&t)))
+            });
             region.extend(more.difference(&later));
         }
         let mut region = Vec::from_iter(region);
@@ -170,33 +172,4 @@ fn next(workflow: &Workflow, t: TransitionId) -> Next {
         next.threads.extend(least.map(|_| Thread { place: None, ways }));
     }
     next
-}
-
-/// All that is found from `pending`, where `expand` adds what follows a transition.
-fn walk(
-    mut pending: Vec<TransitionId>,
-    mut expand: impl FnMut(TransitionId, &mut Vec<TransitionId>),
-) -> HashSet<TransitionId> {
-    let mut seen = HashSet::new();
-    while let Some(t) = pending.pop() {
-        if seen.insert(t) {
-            expand(t, &mut pending);
-        }
-    }
-    seen
-}
-
-/// Each transition after those that follow it, cycles aside.
-fn postorder(next: &IdVec<TransitionId, Next>) -> Vec<TransitionId> {
-    let (mut order, mut seen) = (Vec::new(), IdVec::filled(next.len(), false));
-    let mut stack: Vec<_> = next.ids().rev().map(|t| (t, false)).collect();
-    while let Some((t, is_done)) = stack.pop() {
-        if is_done {
-            order.push(t);
-        } else if !std::mem::replace(&mut seen[t], true) {
-            stack.push((t, true));
-            stack.extend(next[t].ways().map(|u| (u, false)));
-        }
-    }
-    order
 }

@@ -7,7 +7,7 @@ use flowproof_model::{AccessMode, ElementId, ElementKind, ItemId, PartyId, Tempo
 use flowproof_net::{PlaceId, TransitionId};
 use hashbrown::{HashMap, HashSet};
 
-use crate::occurrences::Occurrences;
+use crate::behaviour::occurrences::Occurrences;
 
 /// A step that chooses among branches by the values of items.
 pub(super) struct Decision {

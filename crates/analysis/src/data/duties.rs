@@ -6,16 +6,16 @@ use flowproof_net::{Allowance, GaveUp};
 
 use super::propagation::Trail;
 use super::{finding, party_name};
-use crate::Check;
-use crate::occurrences::Occurrences;
-use crate::sequence::{Journey, Move, run_moving};
+use crate::answer::Answer;
+use crate::behaviour::occurrences::Occurrences;
+use crate::behaviour::sequence::{Journey, Move, run_moving};
 
 /// Reports each pair of tasks that takes place in one case against one of `duties`.
 pub(super) fn check(
     workflow: &Workflow,
     duties: &[Duty],
     budget: &Budget,
-    check: &mut Check,
+    answer: &mut Answer,
 ) -> Result<(), GaveUp> {
     let (performers, occurrences) = (workflow.performers(), Occurrences::new(workflow));
     let occurring = |task: ElementId| {
@@ -27,7 +27,7 @@ pub(super) fn check(
         let (tasks, nobodys): (Vec<_>, Vec<_>) = tasks.iter().partition(|&&task| performers[task].is_some());
         if !nobodys.is_empty() {
             let tasks = workflow.mention_all(&nobodys);
-            check.undecided.push(format!("A duty is undecided: say in [performers] who performs {tasks}."));
+            answer.undecided.push(format!("A duty is undecided: say in [performers] who performs {tasks}."));
         }
         for (a, b) in
             tasks.iter().enumerate().flat_map(|(at, &a)| tasks[at + 1..].iter().map(move |&b| (a, b)))
@@ -42,7 +42,7 @@ pub(super) fn check(
             let Some(found) =
                 run_moving(&workflow.net, &[occurring(a), occurring(b)], Allowance::all(budget))?
             else {
-                check
+                answer
                     .assumptions
                     .push(format!("{first} and {second} never share a case, so their duty is met."));
                 continue;
@@ -56,7 +56,7 @@ pub(super) fn check(
                 }
             };
             let trail = Trail { path: vec![a, b], run: found.run, outlives_case: false, decision: None };
-            check.findings.push(finding(Rule::Duty, message, performers[a], Vec::new(), trail));
+            answer.findings.push(finding(Rule::Duty, message, performers[a], Vec::new(), trail));
         }
     }
     Ok(())

@@ -11,7 +11,7 @@ use hashbrown::{HashMap, HashSet};
 use super::control::Control;
 use super::decisions::{self, Decision};
 use super::graph::{Edge, Graph, Learner, Node, NodeId};
-use crate::occurrences::Occurrences;
+use crate::behaviour::occurrences::Occurrences;
 
 /// What one firing takes in and gives out on behalf of one step.
 #[derive(Default)]

@@ -10,7 +10,7 @@ use flowproof_net::{GaveUp, IdVec};
 use super::graph::NodeId;
 use super::propagation::{Propagation, Source, Trail};
 use super::{finding, party_name};
-use crate::Check;
+use crate::answer::Answer;
 
 /// After this many write-downs, each further item gets only the one with the shortest path.
 const MAX_WRITE_DOWNS: usize = 1000;
@@ -39,7 +39,7 @@ impl<'p, 'a> Leaks<'p, 'a> {
     }
 
     /// Follows each item that has readers, or a level above the lowest.
-    pub fn check_items(&mut self, check: &mut Check) -> Result<(), GaveUp> {
+    pub fn check_items(&mut self, answer: &mut Answer) -> Result<(), GaveUp> {
         let Self { workflow, policy, propagation, .. } = *self;
         let data = &policy.data;
         let names_parties = !data.clearances.is_empty() || !data.readers.is_empty();
@@ -57,7 +57,7 @@ impl<'p, 'a> Leaks<'p, 'a> {
                     }
                     Some(trail) => {
                         let message = self.read_up(item, party, &trail);
-                        check.findings.push(finding(Rule::ReadUp, message, party, vec![item], trail));
+                        answer.findings.push(finding(Rule::ReadUp, message, party, vec![item], trail));
                     }
                     None => {}
                 }
@@ -77,27 +77,27 @@ impl<'p, 'a> Leaks<'p, 'a> {
                 let mut finding =
                     finding(Rule::WriteDown, message, self.performers[writer], vec![item], trail);
                 finding.elements.swap(0, 1);
-                check.findings.push(finding);
+                answer.findings.push(finding);
                 self.write_downs += 1;
             }
         }
         if !unattributed.is_empty() {
             let tasks = workflow.mention_all(&distinct(unattributed));
             let advice = "[performers] and [clearances] would check that";
-            check
+            answer
                 .assumptions
                 .push(format!("Tasks without a party, such as {tasks}, may see what they read: {advice}."));
         }
         if is_cut {
             let note =
                 format!("After {MAX_WRITE_DOWNS} write-downs, only the nearest of each item is listed.");
-            check.assumptions.push(note);
+            answer.assumptions.push(note);
         }
         Ok(())
     }
 
     /// Checks that nobody learns two items of `wall`.
-    pub fn check_wall(&self, wall: &[ItemId], check: &mut Check) -> Result<(), GaveUp> {
+    pub fn check_wall(&self, wall: &[ItemId], answer: &mut Answer) -> Result<(), GaveUp> {
         let workflow = self.workflow;
         let spreads = wall.iter().map(|&item| self.propagation.spread(Source::Item(item)));
         let mut spreads = spreads.collect::<Result<Vec<_>, _>>()?;
@@ -107,7 +107,7 @@ impl<'p, 'a> Leaks<'p, 'a> {
                 known.extend(spread.trail_to(view)?.map(|trail| (at, trail.path[trail.path.len() - 1])));
             }
             if party.is_none() {
-                check.undecided.extend(known.first().map(|&(at, task)| {
+                answer.undecided.extend(known.first().map(|&(at, task)| {
                     let (task, item) = (workflow.mention(task), self.name(wall[at]));
                     format!("The wall around {item} is undecided: say in [performers] who performs {task}.")
                 }));
@@ -122,14 +122,14 @@ impl<'p, 'a> Leaks<'p, 'a> {
                     (party_name(workflow, party), list([a, b].map(|at| self.name(wall[at])).into_iter()));
                 let (earlier, later) = spreads.split_at_mut(b);
                 let Some([first, second]) = earlier[a].trails_with(&mut later[0], view)? else {
-                    check
+                    answer
                         .assumptions
                         .push(format!("{who} learns {both}, but never in one case, which is allowed."));
                     continue;
                 };
                 let message = format!("{who} learns both {both}, which a wall keeps apart.");
                 let trail = Trail { path: [first.path, second.path].concat(), ..second };
-                check.findings.push(finding(
+                answer.findings.push(finding(
                     Rule::ChineseWall,
                     message,
                     party,

@@ -9,7 +9,7 @@ mod duties;
 mod extract;
 mod graph;
 mod leaks;
-mod order;
+mod precedence;
 mod propagation;
 mod spread;
 mod steer;
@@ -21,12 +21,11 @@ use flowproof_model::{
 };
 use flowproof_net::GaveUp;
 
-use crate::Check;
+use crate::answer::Answer;
 pub(crate) use decisions::Names;
 pub use graph::{Edge, Graph, Learner, Node, NodeId};
 use leaks::Leaks;
-pub use propagation::{Propagation, Source, Trail};
-pub use spread::Spread;
+pub(crate) use propagation::{Propagation, Source, Trail};
 
 /// The items that `data` restricts.
 fn protected(data: &DataPolicy) -> Vec<ItemId> {
@@ -38,24 +37,24 @@ pub(crate) fn is_asked(policy: &Policy) -> bool {
     !protected(&policy.data).is_empty() || !policy.data.duties.is_empty()
 }
 
-/// Adds the verdict on data flow and duties to `check`.
-pub(crate) fn check(workflow: &Workflow, policy: &Policy, budget: &Budget, check: &mut Check) {
-    let before = (check.findings.len(), check.undecided.len());
-    let of_duties = duties::check(workflow, &policy.data.duties, budget, check);
-    let decided = check_items(workflow, policy, budget, check).and(of_duties);
-    let is_clean = check.findings.len() == before.0;
-    check.undecided.extend(decided.err().map(|reason| match is_clean {
+/// Does data reach only those who may have it, and are the duties kept?
+pub(crate) fn check(workflow: &Workflow, policy: &Policy, budget: &Budget) -> Answer {
+    let mut answer = Answer::default();
+    let of_duties = duties::check(workflow, &policy.data.duties, budget, &mut answer);
+    let decided = check_items(workflow, policy, budget, &mut answer).and(of_duties);
+    let is_clean = answer.findings.is_empty();
+    answer.undecided.extend(decided.err().map(|reason| match is_clean {
         true => format!("Data flow is undecided: {reason}."),
         false => format!("Data may get out in further ways: {reason}."),
     }));
-    check.confined = (!is_clean || check.undecided.len() == before.1).then_some(is_clean);
+    answer
 }
 
 fn check_items(
     workflow: &Workflow,
     policy: &Policy,
     budget: &Budget,
-    check: &mut Check,
+    answer: &mut Answer,
 ) -> Result<(), GaveUp> {
     let protected = protected(&policy.data);
     if protected.is_empty() {
@@ -67,20 +66,20 @@ fn check_items(
     let unused: Vec<_> = protected.into_iter().filter(is_unused).map(element).collect();
     if !unused.is_empty() {
         let items = workflow.mention_all(&unused);
-        check
+        answer
             .assumptions
             .push(format!("No step reads or writes {items}; [access] can add what the model omits."));
     }
     for alike in graph.written_anyway.chunk_by(|a, b| a.0 == b.0) {
         let items = workflow.mention_all(&distinct(alike.iter().map(|it| element(it.1))));
         let decision = workflow.mention(alike[0].0);
-        check
+        answer
             .assumptions
             .push(format!("Every branch of {decision} writes {items}, with values that do not tell which."));
     }
     let mut leaks = Leaks::new(workflow, policy, &propagation);
-    leaks.check_items(check)?;
-    policy.data.walls.iter().try_for_each(|wall| leaks.check_wall(wall, check))
+    leaks.check_items(answer)?;
+    policy.data.walls.iter().try_for_each(|wall| leaks.check_wall(wall, answer))
 }
 
 fn party_name(workflow: &Workflow, party: Option<PartyId>) -> String {

@@ -8,7 +8,7 @@ use flowproof_model::{ElementId, ElementKind, ItemId, Policy, Workflow};
 use flowproof_net::{Rows, Run, TransitionId};
 
 use super::graph::{Graph, Learner, Node, NodeId};
-use super::order::Order;
+use super::precedence::Order;
 use super::spread::Spread;
 use super::steer::Pilot;
 

@@ -13,7 +13,7 @@ use flowproof_net::{Allowance, GaveUp, Id, IdVec, Run};
 use super::bound::Bound;
 use super::graph::{Edge, Learner, Node, NodeId};
 use super::propagation::{Propagation, Trail};
-use crate::sequence::{Journey, Move, run_moving};
+use crate::behaviour::sequence::{Journey, Move, run_moving};
 
 /// How many paths to a node the first bound keeps apart, and how many each finer one.
 const FIRST_WIDTH: usize = 8;

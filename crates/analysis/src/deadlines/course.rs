@@ -6,8 +6,8 @@ use flowproof_budget::{Budget, Exhausted};
 use flowproof_model::{Deadline, ElementId};
 use flowproof_net::{Id, IdVec, PlaceId, Rows, Tokens};
 
-use super::order::ranks;
-use crate::occurrences::Occurrences;
+use super::wto::ranks;
+use crate::behaviour::occurrences::Occurrences;
 use crate::time::{Phase, Step, StepId, TimedNet};
 
 /// How many tokens more than the net is written with may gather on a place.

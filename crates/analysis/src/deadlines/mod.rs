@@ -4,22 +4,22 @@
 //! `stamps`). Loops are accelerated (`tree`). Every extreme is then scheduled and replayed. Where that cannot be
 //! done, the same search runs with one time for all, which enumerates the interleavings.
 
-mod bounds;
 mod course;
+mod difference_constraints;
 mod finding;
-mod order;
 mod replay;
 mod schedule;
 mod search;
 mod stamps;
 mod stubborn;
 mod tree;
+mod wto;
 
 use flowproof_budget::Budget;
 use flowproof_model::{Deadline, Diagnostic, Duration, Ending, Interval, Policy, Span, Timeline, Workflow};
 
-use crate::Check;
-use crate::occurrences::Occurrences;
+use crate::answer::Answer;
+use crate::behaviour::occurrences::Occurrences;
 use crate::time::{Bag, StepId, TimedNet, gaps};
 use course::Course;
 use schedule::Path;
@@ -45,12 +45,25 @@ struct Worst {
     timeline: Timeline,
 }
 
-pub(crate) fn check(workflow: &Workflow, policy: &Policy, budget: &Budget, check: &mut Check) {
+/// The result of [`check`].
+pub(crate) struct Deadlines {
+    pub answer: Answer,
+    /// Those that were decided, in the order of the policy.
+    pub spans: Vec<Span>,
+    /// Why one of them makes no sense.
+    pub refusal: Option<Diagnostic>,
+}
+
+/// Is every deadline met?
+pub(crate) fn check(workflow: &Workflow, policy: &Policy, budget: &Budget) -> Deadlines {
+    let mut answer = Answer::default();
+    let (mut spans, mut refusal) = (Vec::new(), None);
     let (net, occurrences) = (TimedNet::new(workflow, policy), Occurrences::new(workflow));
-    check.assumptions.extend(net.notes(workflow));
+    answer.assumptions.extend(net.notes(workflow));
     let gaps = gaps(workflow, policy, &net);
     if let Some(queue) = gaps.iter().find(|gap| gap.outlets.is_empty()) {
-        return check.undecided.push(format!("The deadlines are not decided: {}.", queue.reason));
+        answer.undecided.push(format!("The deadlines are not decided: {}.", queue.reason));
+        return Deadlines { answer, spans, refusal };
     }
     let crowded = gaps.first().map(|gap| &gap.reason);
     for deadline in &policy.timing.deadlines {
@@ -58,20 +71,20 @@ pub(crate) fn check(workflow: &Workflow, policy: &Policy, budget: &Budget, check
         let name = workflow.mention_span(deadline.from.first().copied(), deadline.to.first().copied());
         match course.and_then(|course| measure(workflow, &net, &course, deadline, budget)) {
             Ok(Ok((span, _))) if span.is_met() && crowded.is_some() => {
-                check
+                answer
                     .undecided
                     .extend(crowded.iter().map(|why| format!("The deadline {name} is not decided: {why}.")));
             }
             Ok(Ok((span, cause))) => {
-                check
+                answer
                     .findings
                     .extend((!span.is_met()).then(|| finding::late(workflow, &net, &name, &span, &cause)));
-                check.deadlines.push(span);
-                check.undecided.extend(crowded.map(|why| format!("The times {name} are not exact: {why}.")));
+                spans.push(span);
+                answer.undecided.extend(crowded.map(|why| format!("The times {name} are not exact: {why}.")));
             }
             Ok(Err(message)) => {
-                check.undecided.push(format!("The deadline {name} is not checked: {message}."));
-                check.refusal.get_or_insert(Diagnostic { message, position: deadline.position, help: None });
+                answer.undecided.push(format!("The deadline {name} is not checked: {message}."));
+                refusal.get_or_insert(Diagnostic { message, position: deadline.position, help: None });
             }
             Err(halt) => {
                 let reason = match halt {
@@ -87,10 +100,11 @@ pub(crate) fn check(workflow: &Workflow, policy: &Policy, budget: &Budget, check
                         "a run could not be replayed, which is a flaw in flowproof".into()
                     }
                 };
-                check.undecided.push(format!("The deadline {name} is not decided: {reason}."));
+                answer.undecided.push(format!("The deadline {name} is not decided: {reason}."));
             }
         }
     }
+    Deadlines { answer, spans, refusal }
 }
 
 /// The inner error says why the deadline makes no sense.

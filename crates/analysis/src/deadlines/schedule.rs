@@ -3,8 +3,8 @@
 use flowproof_model::{Duration, Interval};
 use hashbrown::{HashMap, HashSet};
 
-use super::bounds::{Bounds, Times};
 use super::course::Course;
+use super::difference_constraints::{Bounds, Times};
 use super::tree::{Leap, Loop, Node, NodeId, Tree};
 use crate::time::{Instant, Owner, StepId};
 

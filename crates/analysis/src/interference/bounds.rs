@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use flowproof_model::{Level, TaskId};
 use flowproof_net::{IdVec, Rows};
 
-use crate::implications::{Edge, Implications, Node, task_node};
+use super::implications::{Edge, Implications, Node, task_node};
 
 /// How far the labels push one node.
 #[derive(Clone, Copy)]

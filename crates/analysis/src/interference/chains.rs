@@ -6,7 +6,7 @@ use flowproof_model::{Link, TaskId};
 use flowproof_net::IdVec;
 
 use super::bounds::Bounds;
-use crate::implications::{Edge, Implications, Node, task_node};
+use super::implications::{Edge, Implications, Node, task_node};
 
 /// The shortest of the chains that leave their high task through one place, in one way.
 pub struct Chain {

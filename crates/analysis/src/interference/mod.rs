@@ -2,27 +2,25 @@
 
 pub mod bounds;
 mod chains;
+pub mod implications;
+pub mod labelling;
+pub mod triples;
 mod witness;
 
 use flowproof_budget::Budget;
 use flowproof_model::{Details, Finding, Influence, Leak, Policy, Rule, TaskId, Workflow};
 
-use crate::Check;
-use crate::implications::Implications;
-use crate::labelling::Labelling;
-use crate::soundness::Proof;
-use crate::triples::{Activity, Decider};
+use crate::answer::Answer;
+use crate::behaviour::proof::Proof;
 use bounds::Bounds;
 use chains::Chain;
+use implications::Implications;
+use labelling::Labelling;
+use triples::{Activity, Decider};
 
-/// Adds the verdict on interference to `check`.
-pub fn check(
-    workflow: &Workflow,
-    policy: &Policy,
-    proof: Option<&Proof>,
-    budget: &Budget,
-    check: &mut Check,
-) {
+/// Do the labels keep high tasks hidden?
+pub fn check(workflow: &Workflow, policy: &Policy, proof: Option<&Proof>, budget: &Budget) -> Answer {
+    let mut answer = Answer::default();
     let labelling = Labelling::new(workflow, policy);
     let declassifiers = labelling.declassifiers();
     let mut found = Vec::new();
@@ -30,17 +28,15 @@ pub fn check(
         let decided = decide_clashes(&labelling, &mut decider);
         let graph = active_graph(&labelling, &decider);
         found = findings(&graph, &Bounds::new(&graph), &decider, budget);
-        check
-            .assumptions
-            .extend(decider.assumption().filter(|assumption| !check.assumptions.contains(assumption)));
+        answer.assumptions.extend(decider.assumption());
         decided
     });
-    check.secure = (!found.is_empty() || decided.is_ok()).then_some(found.is_empty());
-    check.undecided.extend(decided.err().map(|reason| match found[..] {
+    answer.undecided.extend(decided.err().map(|reason| match found[..] {
         [] => format!("Interference is undecided: {reason}."),
         _ => format!("There may be further leaks: {reason}."),
     }));
-    check.findings.append(&mut found);
+    answer.findings.append(&mut found);
+    answer
 }
 
 /// Whether `labelling` has a secure completion; `None` if that is undecided.

@@ -5,8 +5,8 @@ use flowproof_model::{Influence, Witness, Workflow};
 use flowproof_net::{Allowance, Marking, Run, TransitionId, reach};
 
 use super::chains::Chain;
-use crate::implications::Ground;
-use crate::triples::Decider;
+use super::implications::Ground;
+use super::triples::Decider;
 
 /// The markings to spend, besides a few per transition, on getting from one link to the next.
 const EFFORT: usize = 1024;

@@ -6,8 +6,8 @@ use flowproof_budget::Budget;
 use flowproof_model::{ElementId, Influence, Instance, Resource, Triple, Workflow};
 use flowproof_net::{IdVec, TransitionId};
 
-use super::Unfolding;
-use crate::triples::{Activity, Decider};
+use crate::behaviour::ifnet::IfNet;
+use crate::interference::triples::{Activity, Decider};
 
 /// A triple in the user's terms. Many of the net's may be one of these.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,7 +37,7 @@ pub(super) fn decide(
     with_runs: bool,
     budget: &Budget,
 ) -> Contention {
-    let ifnet = Unfolding::two_cases(workflow, resources);
+    let ifnet = IfNet::two_cases(workflow, resources);
     let no_declassifiers = IdVec::filled(ifnet.origins.len(), false);
     let mut decider = match Decider::new(&ifnet.workflow, &no_declassifiers, None, budget) {
         Ok(decider) => decider,

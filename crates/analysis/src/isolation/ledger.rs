@@ -5,18 +5,18 @@ use flowproof_net::{
     Allowance, Arc, Arcs, GaveUp, IdVec, Net, NetBuilder, PlaceId, Run, Tokens, TransitionId,
 };
 
-use super::Unfolding;
-use crate::sequence::{decide, run_through};
+use crate::behaviour::ifnet::IfNet;
+use crate::behaviour::sequence::{decide, run_through};
 
 /// A case that can hold more units than this is taken to hold any number.
 const MAX_DEMAND: Tokens = 64;
 
 /// The workflow with a place that counts the units which the case holds.
 pub(super) struct Ledger<'a> {
-    unfolding: Unfolding,
+    ifnet: IfNet,
     net: Net,
     held: PlaceId,
-    /// The unfolding's transition for each of `net`.
+    /// The ifnet's transition for each of `net`.
     originals: IdVec<TransitionId, TransitionId>,
     /// The variants of the releasing transitions that find nothing held.
     vain_releases: Vec<TransitionId>,
@@ -25,8 +25,8 @@ pub(super) struct Ledger<'a> {
 
 impl<'a> Ledger<'a> {
     pub fn new(workflow: &Workflow, resource: &Resource, allowance: Allowance<'a>) -> Self {
-        let unfolding = Unfolding::one_case(workflow, std::slice::from_ref(resource));
-        let (free, held) = (&unfolding.workflow.net, unfolding.resources[0]);
+        let ifnet = IfNet::one_case(workflow, std::slice::from_ref(resource));
+        let (free, held) = (&ifnet.workflow.net, ifnet.resources[0]);
         let mut builder = NetBuilder::default();
         free.initial().iter().for_each(|&tokens| _ = builder.place(tokens));
         builder.mark(held, 0);
@@ -47,7 +47,7 @@ impl<'a> Ledger<'a> {
             builder.transition(arcs);
             originals.push(t);
         }
-        Self { net: builder.build(), held, originals, vain_releases, unfolding, allowance }
+        Self { net: builder.build(), held, originals, vain_releases, ifnet, allowance }
     }
 
     /// The most units that a case can hold at once; `None` if no bound was found.
@@ -69,7 +69,7 @@ impl<'a> Ledger<'a> {
 
     /// A run of the workflow that ends the case while it holds a unit.
     pub fn never_returned(&self) -> Result<Option<Run>, GaveUp> {
-        let workflow = &self.unfolding.workflow;
+        let workflow = &self.ifnet.workflow;
         let goal = |marked: &dyn Fn(PlaceId) -> Option<Tokens>| {
             let mut arcs = Arcs::moving([self.held], []);
             for place in self.net.places().filter(|&place| place != self.held) {
@@ -105,6 +105,6 @@ impl<'a> Ledger<'a> {
 
     fn lift(&self, run: &[TransitionId]) -> Run {
         let run: Run = run.iter().map(|&t| self.originals[t]).collect();
-        self.unfolding.steps(&run).map(|(_, t)| t).collect()
+        self.ifnet.steps(&run).map(|(_, t)| t).collect()
     }
 }

@@ -5,7 +5,6 @@
 
 mod contention;
 mod ledger;
-mod unfolding;
 
 use std::collections::BTreeMap;
 
@@ -15,27 +14,18 @@ use flowproof_model::{
     Details, Diagnostic, ElementId, Exposure, Finding, Influence, Instance, Policy, Resource, Rule, Witness,
     Workflow,
 };
-use flowproof_net::{Allowance, Run, Tokens, TransitionId};
+use flowproof_net::{Allowance, Tokens, TransitionId};
 
-use crate::Check;
-use crate::occurrences::Occurrences;
-use crate::sequence::run_through;
+use crate::answer::Answer;
+use crate::behaviour::ifnet::claims;
+use crate::behaviour::occurrences::Occurrences;
+use crate::behaviour::sequence::run_through;
+use crate::time::queueing;
 use contention::{Clash, visible_step};
 use ledger::Ledger;
-pub use unfolding::{Origin, Unfolding};
 
 /// The markings to spend on a question about one case whose answer is only a help or a warning.
 const BRIEFLY: usize = 20_000;
-
-/// The transitions that take a unit of `resource`, and those that give one back.
-pub(crate) fn claims(resource: &Resource, occurrences: &Occurrences<'_>) -> (Run, Run) {
-    let acquiring =
-        |&step: &ElementId| occurrences.beginnings(step).into_iter().filter(|&t| !occurrences.fails(t));
-    (
-        distinct(resource.acquire.iter().flat_map(acquiring)),
-        distinct(resource.release.iter().flat_map(|&step| occurrences.ends(step))),
-    )
-}
 
 /// Refuses a resource with an `acquire` that no `release` can follow, or a `release` that follows no `acquire`.
 pub fn validate(workflow: &Workflow, policy: &Policy) -> Result<(), Diagnostic> {
@@ -71,32 +61,30 @@ pub fn validate(workflow: &Workflow, policy: &Policy) -> Result<(), Diagnostic> 
     Ok(())
 }
 
-/// Adds the verdict on isolation to `check`.
-pub(crate) fn check(workflow: &Workflow, policy: &Policy, budget: &Budget, check: &mut Check) {
+/// Can one case notice another?
+pub(crate) fn check(workflow: &Workflow, policy: &Policy, budget: &Budget) -> Answer {
+    let mut answer = Answer::default();
     let (mut scarce, mut demands, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
     for resource in policy.resources.iter().filter(|resource| resource.isolate) {
         let ledger = Ledger::new(workflow, resource, Allowance::all(budget).at_most(BRIEFLY));
-        warnings.extend(imbalances(workflow, resource, &ledger, &mut check.assumptions));
+        warnings.extend(imbalances(workflow, resource, &ledger, &mut answer.assumptions));
         let demand = ledger.demand();
         if demand.is_none_or(|demand| resource.capacity < 2 * demand) {
             scarce.push(resource.clone());
             demands.push(demand);
         }
     }
-    check.assumptions.push("Isolation is checked for two cases at a time.".into());
-    check.isolated = Some(true);
+    answer.assumptions.push("Isolation is checked for two cases at a time.".into());
     if !scarce.is_empty() {
         let found = contention::decide(workflow, &scarce, |_| true, true, budget);
         let capacities = closing_capacities(workflow, &scarce, &demands, found.active.keys(), budget);
-        check.isolated =
-            (!found.active.is_empty() || found.undecided.is_none()).then_some(found.active.is_empty());
-        check.undecided.extend(found.undecided.map(|reason| match found.active.is_empty() {
+        answer.undecided.extend(found.undecided.map(|reason| match found.active.is_empty() {
             true => format!("Isolation is undecided: {reason}."),
             false => format!("Cases may notice each other in further ways: {reason}."),
         }));
-        check.assumptions.extend(found.assumption);
+        answer.assumptions.extend(found.assumption);
         for (clash, run) in found.active {
-            check.findings.push(finding(
+            answer.findings.push(finding(
                 workflow,
                 &scarce[clash.resource],
                 clash,
@@ -105,7 +93,12 @@ pub(crate) fn check(workflow: &Workflow, policy: &Policy, budget: &Budget, check
             ));
         }
     }
-    check.findings.append(&mut warnings);
+    answer.findings.append(&mut warnings);
+    let isolated = policy.resources.iter().filter(|resource| resource.isolate);
+    if let Some(reason) = queueing(workflow, isolated).filter(|_| answer.holds() == Some(true)) {
+        answer.undecided.push(format!("Isolation is undecided: {reason}."));
+    }
+    answer
 }
 
 /// For each of `clashes` the least capacity of its resource at which it is proved gone.

@@ -4,7 +4,7 @@ use flowproof_model::{Channel, Workflow};
 
 use super::Obstacle;
 use super::sight::Sight;
-use crate::occurrences::Occurrences;
+use crate::behaviour::occurrences::Occurrences;
 
 /// The channel by which `sight` may tell more than the net shows, if there is one.
 pub fn doubt(workflow: &Workflow, sight: &Sight, has_clock: bool) -> Option<(Channel, Obstacle)> {

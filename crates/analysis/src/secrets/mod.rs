@@ -30,7 +30,7 @@ pub mod wording;
 use flowproof_budget::Budget;
 use flowproof_model::{Channel, Conclusion, Details, Finding, Policy, Rule, Witness, Workflow};
 
-use crate::Check;
+use crate::answer::Answer;
 use channels::Channels;
 pub use disclosure::disclosure;
 use obstacle::Obstacle;
@@ -48,27 +48,27 @@ pub struct Accepted {
     pub reason: String,
 }
 
-/// Adds the verdict on the policy's secrets to `check`.
-pub(crate) fn check(workflow: &Workflow, policy: &Policy, budget: &Budget, check: &mut Check) {
+/// Can an observer infer a secret? What the policy tolerates is no part of the answer.
+pub(crate) fn check(workflow: &Workflow, policy: &Policy, budget: &Budget) -> (Answer, Vec<Accepted>) {
+    let mut answer = Answer::default();
     let channels = Channels::new(workflow, policy, budget);
-    let (mut leaked, mut undecided) = (false, Vec::new());
+    let (mut accepted, mut undecided) = (Vec::new(), Vec::new());
     for secret in &policy.secrets {
         let sight = Sight::new(workflow, &secret.observer);
         let question = Question::new(workflow, policy, secret, &sight);
         let answers = channels.ask(&question);
         let name = wording::secret(workflow, secret.elements[0]);
-        check.findings.extend(answers.constant.map(|always| constant(&question, always)));
+        answer.findings.extend(answers.constant.map(|always| constant(&question, always)));
         for (reading, disclosed) in answers.disclosed {
             let reason = question.excuse(&disclosed).map(|it| it.reason.clone());
             let finding = question.finding(disclosed, reading.started);
-            leaked |= reason.is_none();
             match reason {
-                Some(reason) => check.accepted.push(Accepted { finding, reason }),
-                None => check.findings.push(finding),
+                Some(reason) => accepted.push(Accepted { finding, reason }),
+                None => answer.findings.push(finding),
             }
         }
         let who = wording::observer(workflow, &secret.observer.members(workflow));
-        check.assumptions.extend(Channel::ALL.into_iter().filter_map(|channel| {
+        answer.assumptions.extend(Channel::ALL.into_iter().filter_map(|channel| {
             let reason = &secret.waiver(channel)?.reason;
             Some(format!("{who} may learn of {name} by {}, at any step: {reason}", channel.name()))
         }));
@@ -89,9 +89,9 @@ pub(crate) fn check(workflow: &Workflow, policy: &Policy, budget: &Budget, check
         }));
     }
     undecided.dedup();
-    check.secrets_kept = (leaked || undecided.is_empty()).then_some(!leaked);
-    check.undecided.append(&mut undecided);
-    channels.assume(&mut check.assumptions);
+    answer.undecided.append(&mut undecided);
+    channels.assume(&mut answer.assumptions);
+    (answer, accepted)
 }
 
 fn constant(question: &Question<'_>, always: Conclusion) -> Finding {

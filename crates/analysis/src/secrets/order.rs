@@ -11,27 +11,27 @@ use super::sight::Sign;
 use super::stage::Stage;
 use super::watched::{Part, Wait, Watched};
 use super::{Disclosed, Obstacle, Question, wording};
-use crate::isolation::Unfolding;
+use crate::behaviour::ifnet::IfNet;
 
 /// A workflow as it is, or unfolded over its resources.
 pub struct Setting {
     pub stage: Stage,
-    /// The unfolding, and the case that the observer belongs to. The secret belongs to [`Instance::High`].
-    unfolding: Option<(Unfolding, Instance)>,
+    /// The ifnet, and the case that the observer belongs to. The secret belongs to [`Instance::High`].
+    ifnet: Option<(IfNet, Instance)>,
 }
 
 impl Setting {
     pub fn plain(stage: Stage) -> Self {
-        Self { stage, unfolding: None }
+        Self { stage, ifnet: None }
     }
 
-    pub fn contended(unfolding: Unfolding, observed: Instance, budget: &Budget) -> Result<Self, Obstacle> {
-        let stage = Stage::new(&unfolding.workflow, &unfolding.resources, budget)?;
-        Ok(Self { stage, unfolding: Some((unfolding, observed)) })
+    pub fn contended(ifnet: IfNet, observed: Instance, budget: &Budget) -> Result<Self, Obstacle> {
+        let stage = Stage::new(&ifnet.workflow, &ifnet.resources, budget)?;
+        Ok(Self { stage, ifnet: Some((ifnet, observed)) })
     }
 
     pub fn channel(&self) -> Channel {
-        if self.unfolding.is_some() { Channel::Contention } else { Channel::Choice }
+        if self.ifnet.is_some() { Channel::Contention } else { Channel::Choice }
     }
 
     /// The net with the question's secret and observer, and what the signs mean.
@@ -39,18 +39,18 @@ impl Setting {
         let Question { sight, occurs, .. } = question;
         let part = |t| Part { sign: sight.signs[t], choice: sight.choices[t], is_secret: occurs[t] };
         let mut sightings = sight.sightings.clone();
-        let Some((unfolding, observed)) = &self.unfolding else {
+        let Some((ifnet, observed)) = &self.ifnet else {
             return (Watched::new(&self.stage, part), sightings);
         };
         let mut watched = Watched::new(&self.stage, |t| {
-            let origin = unfolding.origins[t];
+            let origin = ifnet.origins[t];
             let own = if origin.only_returns { Part::default() } else { part(origin.transition) };
             let seen = if origin.case == *observed { own } else { Part::default() };
             Part { is_secret: own.is_secret && origin.case == Instance::High, ..seen }
         });
-        for (index, &resource) in unfolding.resources.iter().enumerate() {
+        for (index, &resource) in ifnet.resources.iter().enumerate() {
             for &t in watched.net.consumers(resource) {
-                let origin = unfolding.origins[self.stage.originals[t]];
+                let origin = ifnet.origins[self.stage.originals[t]];
                 let Some(step) = sight.steps[origin.transition].filter(|_| origin.case == *observed) else {
                     continue;
                 };
@@ -94,7 +94,7 @@ impl Setting {
         question.has_step()?;
         let (watched, sightings) = self.watch(question);
         // In another case the secret cannot show but through the resources.
-        let baseline = matches!(self.unfolding, Some((_, Instance::High))).then(|| watched.uncontended());
+        let baseline = matches!(self.ifnet, Some((_, Instance::High))).then(|| watched.uncontended());
         let sighting = |seen: Seen| seen.map_or(Sighting::End, |sign| sightings[sign]);
         let accepts = |seen: Seen| question.acceptance(self.channel(), sighting(seen)).is_some();
         let mut inquiry = Inquiry::new(&watched, baseline.as_ref(), &self.stage.maxima, budget);
@@ -138,11 +138,11 @@ impl Setting {
                 return Ok(Vec::new());
             }
             let run = inquiry.real()?.main.run(seen, conclusion)?.map(|run| self.stage.lift(&run));
-            let net = &self.unfolding.as_ref().map_or(question.workflow, |it| &it.0.workflow).net;
+            let net = &self.ifnet.as_ref().map_or(question.workflow, |it| &it.0.workflow).net;
             let run = run.filter(|run| net.replay(run).is_ok());
             let run = run.ok_or(Obstacle::Unconfirmed)?;
-            Ok::<_, Obstacle>(match &self.unfolding {
-                Some((unfolding, _)) => unfolding.steps(&run).collect(),
+            Ok::<_, Obstacle>(match &self.ifnet {
+                Some((ifnet, _)) => ifnet.steps(&run).collect(),
                 None => run.into_iter().map(|t| (Instance::High, t)).collect(),
             })
         };
@@ -151,7 +151,7 @@ impl Setting {
         let telling = run(&reveal.seen, reveal.conclusion)?;
         Ok((
             of_high(&telling),
-            if matches!(self.unfolding, Some((_, Instance::Low))) {
+            if matches!(self.ifnet, Some((_, Instance::Low))) {
                 Grounds::OtherCase { run: telling }
             } else {
                 let before = &reveal.seen[..reveal.seen.len() - 1];

@@ -6,7 +6,7 @@ use flowproof_model::{
 use flowproof_net::{IdVec, PlaceId, TransitionId, id_type};
 use hashbrown::{HashMap, HashSet};
 
-use crate::occurrences::Occurrences;
+use crate::behaviour::occurrences::Occurrences;
 
 id_type!(
     /// Something that an observer can tell from everything else that it sees.

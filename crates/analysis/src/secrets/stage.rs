@@ -9,8 +9,8 @@ use flowproof_net::{
 };
 
 use super::Obstacle;
-use crate::soundness::buffers::{self, Saturating};
-use crate::soundness::{pumped_places, requirements};
+use crate::behaviour::buffers::{self, Saturating, pumped_places};
+use crate::behaviour::proof::requirements;
 
 /// How many markings to spend on looking for a run that piles up tokens.
 const BRIEFLY: usize = 2000;

@@ -13,8 +13,8 @@ use hashbrown::HashMap;
 
 use super::condition::Literal;
 use super::stage::net_of;
+use crate::behaviour::occurrences::Occurrences;
 use crate::data::Names;
-use crate::occurrences::Occurrences;
 
 /// A workflow whose decisions agree. It has the transitions and elements of the original.
 pub struct Tied {

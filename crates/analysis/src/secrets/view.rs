@@ -6,7 +6,7 @@ use flowproof_model::{Instance, Policy, Workflow};
 use super::order::Setting;
 use super::stage::Stage;
 use super::{Obstacle, timing};
-use crate::isolation::Unfolding;
+use crate::behaviour::ifnet::IfNet;
 use crate::time::{TimedNet, queueing};
 
 /// One way to put a question. A secret is kept only if it is in each.
@@ -31,9 +31,9 @@ impl View {
     pub fn new(workflow: &Workflow, policy: &Policy, budget: &Budget) -> Self {
         let mut contended = Vec::new();
         if !policy.resources.is_empty() {
-            let one = (Unfolding::one_case(workflow, &policy.resources), Instance::High);
-            let two = (Unfolding::two_cases(workflow, &policy.resources), Instance::Low);
-            contended.extend([one, two].map(|(unfolding, case)| Setting::contended(unfolding, case, budget)));
+            let one = (IfNet::one_case(workflow, &policy.resources), Instance::High);
+            let two = (IfNet::two_cases(workflow, &policy.resources), Instance::Low);
+            contended.extend([one, two].map(|(ifnet, case)| Setting::contended(ifnet, case, budget)));
             contended
                 .extend(queueing(workflow, &policy.resources).map(|reason| Err(Obstacle::Other(reason))));
         }

@@ -1,6 +1,7 @@
 //! The likely cause of a flaw, in terms of the diagram.
 
 use flowproof_index::distinct;
+use flowproof_index::graph::reached;
 use flowproof_model::words::list;
 use flowproof_model::{ElementId, ElementKind, Hint, Role, Rule, Workflow};
 use flowproof_net::{IdVec, Marking, PlaceId, TransitionId};
@@ -200,13 +201,13 @@ impl Writer<'_> {
             self.workflow.elements.len(),
             flows.iter().map(|it| (it.target, it.source)),
         );
-        let mut leads_there = IdVec::filled(self.workflow.elements.len(), false);
-        let mut pending = vec![join];
-        while let Some(node) = pending.pop() {
-            if node != split && !std::mem::replace(&mut leads_there[node], true) {
-                pending.extend(&before[node]);
-            }
-        }
+        let leads_there = reached(
+            self.workflow.elements.len(),
+            [join].into_iter().filter(|&it| it != split),
+            |node, found| {
+                found.extend(before[node].iter().filter(|&&it| it != split));
+            },
+        );
         flows.iter().filter(|flow| flow.source == split && leads_there[flow.target]).count() > 1
     }
 

@@ -1,11 +1,10 @@
 //! Tasks that no run contains.
 
-use flowproof_budget::Budget;
-use flowproof_model::{ElementId, TaskId, Workflow};
+use flowproof_model::{TaskId, Workflow};
 use flowproof_net::termination::Outcome;
-use flowproof_net::{Allowance, Concurrency, GaveUp, IdVec, Net, Run, TransitionId, Walk, reach, refute};
+use flowproof_net::{Allowance, Concurrency, GaveUp, IdVec, Net, Run, TransitionId, reach, refute};
 
-use super::BRIEFLY;
+use crate::behaviour::proof::BRIEFLY;
 
 /// The tasks that are provably dead, and why others stay open. Adds what it sees firing to `outcome`.
 pub(super) fn find(
@@ -43,33 +42,6 @@ pub(super) fn find(
         }
     }
     (in_doubt.ids().filter(|&task| in_doubt[task]).collect(), gave_up)
-}
-
-/// Adds to `fired` what some walks fire. Each step is the one taken least so far, but one that fails or cancels
-/// goes last, since it keeps other tasks from taking place.
-pub(super) fn cover(workflow: &Workflow, fired: &mut IdVec<TransitionId, bool>, budget: &Budget) {
-    const FRUITLESS_WALKS: usize = 4;
-    let net = &workflow.net;
-    let is_failure = |it: ElementId| workflow.diagram.failures.binary_search(&it).is_ok();
-    let fails: IdVec<TransitionId, bool> =
-        workflow.transitions.iter().map(|it| it.element.is_some_and(is_failure)).collect();
-    let (mut walk, mut taken, mut fruitless) = (Walk::new(net), IdVec::filled(fails.len(), 0_u32), 0);
-    while fruitless < FRUITLESS_WALKS && budget.poll(0, 0).is_ok() {
-        fruitless += 1;
-        for _ in 0..4 * fails.len() {
-            let Some(&t) =
-                walk.enabled().iter().min_by_key(|&&t| (fails[t], taken[t], !net.resets(t).is_empty()))
-            else {
-                break;
-            };
-            walk.fire(t);
-            taken[t] += 1;
-            if !std::mem::replace(&mut fired[t], true) && workflow.transitions[t].task.is_some() {
-                fruitless = 0;
-            }
-        }
-        walk.restart();
-    }
 }
 
 fn run_to(net: &Net, t: TransitionId, allowance: Allowance<'_>) -> Result<Option<Run>, GaveUp> {

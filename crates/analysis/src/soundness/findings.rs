@@ -10,6 +10,7 @@ use flowproof_net::{IdVec, Marking, Net, PlaceId, Run, TransitionId, slice};
 
 use super::cause::{self, Flaw, likely_cause};
 use super::waits::{is_drawn, may_be_due_to_bound, waits};
+use crate::behaviour::buffers::pumped_places;
 
 /// How many places to try when tracing a second token back to where it first arises.
 const MAX_ORIGINS: usize = 64;
@@ -73,14 +74,6 @@ pub(super) fn dead_tasks(workflow: &Workflow, dead: &[TaskId]) -> Option<Finding
         witness: Witness::default(),
         details: Details::None,
     })
-}
-
-/// The places to which the cycle of `pump` adds, if it replays and takes from none.
-pub fn pumped_places(net: &Net, pump: &Evidence) -> Option<Vec<PlaceId>> {
-    let before = net.replay(&pump.run).ok()?;
-    let after = net.replay_from(before.clone(), &pump.cycle).ok()?;
-    let covers = net.places().all(|place| after[place] >= before[place]);
-    covers.then(|| net.places().filter(|&place| after[place] > before[place]).collect())
 }
 
 struct Teller<'a> {

@@ -1,5 +1,6 @@
 //! Who waits for what when a case is stuck, and where in the run the awaited token was lost.
 
+use flowproof_index::graph;
 use flowproof_model::{ElementId, ElementKind, Role, Tempo, Workflow};
 use flowproof_net::{IdVec, Marking, Net, PlaceId, TransitionId};
 
@@ -133,17 +134,13 @@ impl Wait {
     /// The places from which a token can get to the empty one without the waiting step, and whether that
     /// step's own tokens can get there.
     fn upstream(&self, net: &Net) -> (IdVec<PlaceId, bool>, bool) {
-        let mut leads_there = IdVec::filled(net.places().len(), false);
-        let (mut pending, mut is_behind) = (vec![self.lacks], false);
-        while let Some(place) = pending.pop() {
-            if std::mem::replace(&mut leads_there[place], true) {
-                continue;
-            }
+        let mut is_behind = false;
+        let leads_there = graph::reached(net.places().len(), [self.lacks], |place, pending| {
             for &t in net.producers(place).iter().filter(|&&t| net.can_increase(t, place)) {
                 is_behind |= t == self.step;
                 pending.extend(net.inputs(t).iter().map(|arc| arc.place).filter(|_| t != self.step));
             }
-        }
+        });
         (leads_there, is_behind)
     }
 }

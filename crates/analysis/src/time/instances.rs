@@ -8,8 +8,8 @@ use flowproof_net::{IdVec, PlaceId, TransitionId};
 use hashbrown::HashSet;
 
 use super::{Class, Phase, Step, StepId, TimedNet};
-use crate::isolation::claims;
-use crate::occurrences::Occurrences;
+use crate::behaviour::ifnet::claims;
+use crate::behaviour::occurrences::Occurrences;
 
 /// How many bytes of state classes are searched for a timer that finds no free slot.
 const BRIEFLY: usize = 2 << 20;

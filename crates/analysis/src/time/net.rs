@@ -3,7 +3,7 @@
 use flowproof_model::{ElementId, Ending, Interval, Workflow};
 use flowproof_net::{Arc, Id, IdVec, PlaceId, Rows, Tokens, TransitionId, id_type};
 
-use crate::occurrences::Occurrences;
+use crate::behaviour::occurrences::Occurrences;
 
 id_type!(
     /// A [`Step`] of a [`TimedNet`].

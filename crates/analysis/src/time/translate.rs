@@ -10,7 +10,7 @@ use hashbrown::HashMap;
 
 use super::pace::{Kind, Pace, paces, subject};
 use super::{Bag, Phase, Step, StepId, Test, TimedNet};
-use crate::occurrences::Occurrences;
+use crate::behaviour::occurrences::Occurrences;
 
 mod claims;
 
@@ -134,7 +134,7 @@ impl Translator<'_> {
 
     fn share(&mut self, resource: &Resource, occurrences: &Occurrences<'_>) {
         let place = self.place(format!("{} free", resource.name), resource.capacity);
-        let (acquiring, releasing) = crate::isolation::claims(resource, occurrences);
+        let (acquiring, releasing) = crate::behaviour::ifnet::claims(resource, occurrences);
         for t in acquiring {
             let step = &mut self.net.steps[own(t)];
             step.tests.push(Test::holds(place.into()));

@@ -16,12 +16,22 @@ use flowproof_net::{Id, IdVec};
 use super::channels::Channels;
 use super::sight::Sight;
 use super::{Question, wording};
-use crate::assessment::{Assessment, Plan};
 use oracle::{Oracle, Probe};
 pub(crate) use solver::Demands;
 
 /// With up to so many tasks, every plan is tried in which the provider takes decisions of its own.
 const MAX_ENUMERATED: usize = 12;
+
+/// Which tasks to outsource. They get the bottom level; the others stay in house.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Plan {
+    /// The costs of the tasks that stay in house, declassifiers aside.
+    pub cost: Cost,
+    /// The tasks to outsource: as many as that cost allows.
+    pub outsourced: Vec<TaskId>,
+    /// Why each other task stays, if the policy has secrets or rules on data.
+    pub kept: Option<Vec<Kept>>,
+}
 
 /// Why a task stays in house.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -71,14 +81,19 @@ struct Planner<'a> {
     costs: &'a IdVec<TaskId, Cost>,
 }
 
-/// Sets the cheapest plan of `result`, or says why there is none. `demands` are those of the labels.
-pub(crate) fn plan(
-    workflow: &Workflow,
-    policy: &Policy,
-    mut demands: Demands,
-    budget: &Budget,
-    result: &mut Assessment,
-) {
+/// The result of [`plan`].
+#[derive(Default)]
+pub(crate) struct Planning {
+    pub cheapest: Option<Plan>,
+    /// If there is no plan: a task that the labels make public, and why it would have to stay.
+    pub impasse: Option<Kept>,
+    pub assumptions: Vec<String>,
+    pub undecided: Vec<String>,
+}
+
+/// The cheapest plan, or why there is none. `demands` are those of the labels.
+pub(crate) fn plan(workflow: &Workflow, policy: &Policy, mut demands: Demands, budget: &Budget) -> Planning {
+    let mut result = Planning::default();
     let channels = Channels::new(workflow, policy, budget);
     let mut oracle = Oracle::new(workflow, policy, &channels);
     let declassifies = |task: TaskId| policy.labels[task] == Some(Label::Declassify);
@@ -131,7 +146,6 @@ pub(crate) fn plan(
         format!("What a provider learns by {} is undecided: {obstacle}.", channel.name())
     };
     result.undecided.extend(open.iter().map(undecided));
-    result.cheapest = None;
     let Some(stays) = stays else {
         let is_public = |task: &TaskId| planner.demands.stays[task.index()] == Some(false);
         let mut cores = planner.demands.cores.iter().zip(&planner.grounds);
@@ -141,7 +155,7 @@ pub(crate) fn plan(
             .or(cores.next_back())
             .expect("the labels alone have a plan");
         result.impasse = Some(Kept { task: core[0], ground, with: core[1..].to_vec() });
-        return;
+        return result;
     };
     if open.is_empty() {
         let (kept, outsourced): (Vec<_>, _) =
@@ -150,6 +164,7 @@ pub(crate) fn plan(
         let kept = kept.into_iter().map(|task| planner.explain(task, &stays)).collect();
         result.cheapest = Some(Plan { cost, outsourced, kept: Some(kept) });
     }
+    result
 }
 
 fn outsourced(stays: &IdVec<TaskId, bool>) -> Vec<TaskId> {

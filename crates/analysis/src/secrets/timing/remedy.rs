@@ -9,13 +9,13 @@ use flowproof_model::{
 use flowproof_net::{Arcs, Id, PlaceId, TransitionId};
 
 use super::runs::Runs;
-use crate::occurrences::Occurrences;
+use crate::behaviour::occurrences::Occurrences;
+use crate::deadlines;
 use crate::secrets::order::Setting;
 use crate::secrets::sight::{Sight, starts};
 use crate::secrets::stage::{Stage, net_of};
 use crate::secrets::{Question, ties, timing};
 use crate::time::{TimedNet, subject};
-use crate::{Aspect, Check, check};
 
 /// The most steps that are tried.
 const MAX_CANDIDATES: usize = 12;
@@ -55,10 +55,6 @@ impl<'a> Finder<'a> {
         self.tried[known..].iter().find_map(|&(step, after)| self.try_holding(step, after))
     }
 
-    fn deadlines(&self, workflow: &Workflow, policy: &Policy) -> Check {
-        check(workflow, policy, &[Aspect::Deadlines], self.budget)
-    }
-
     fn try_holding(&self, step: ElementId, after: ElementId) -> Option<Remedy> {
         let Question { workflow, policy, secret, .. } = *self.question;
         let not_before = Runs::new(self.net, self.question, self.budget).latest_start(after, step).ok()??;
@@ -79,7 +75,7 @@ impl<'a> Finder<'a> {
         }
         let count = policy.timing.deadlines.len();
         let [before, now] =
-            [(workflow, policy), (&padded, &held)].map(|it| self.deadlines(it.0, it.1).deadlines);
+            [(workflow, policy), (&padded, &held)].map(|it| deadlines::check(it.0, it.1, self.budget).spans);
         let is_broken = |at: &DeadlineId| before[at.index()].is_met() && !now[at.index()].is_met();
         let breaks = (before.len() == count && now.len() == count)
             .then(|| policy.timing.deadlines.ids().filter(is_broken).collect());

@@ -8,7 +8,7 @@ use flowproof_net::{Id, IdVec, PlaceId, Run};
 use hashbrown::{HashMap, HashSet};
 
 use super::times::{Span, Times, meets};
-use crate::occurrences::Occurrences;
+use crate::behaviour::occurrences::Occurrences;
 use crate::secrets::knowledge::Seen;
 use crate::secrets::{Obstacle, Question};
 use crate::time::{Class, Phase, Step, StepId, TimedNet};

@@ -15,7 +15,7 @@ use flowproof_net::{Id, Rows};
 use flowproof_timed::model::{Expr, Network};
 
 use super::{Phase, StepId, Test, TimedNet, gaps, subject};
-use crate::occurrences::Occurrences;
+use crate::behaviour::occurrences::Occurrences;
 use vocabulary::Vocabulary;
 use watch::Watch;
 
@@ -38,7 +38,7 @@ pub fn automata(
     identifier: fn(&str) -> String,
 ) -> Result<Translation, Diagnostic> {
     let (net, occurrences) = (TimedNet::new(workflow, policy), Occurrences::new(workflow));
-    let is_safe = crate::soundness::quick_proof(workflow, &Budget::unlimited()).is_some();
+    let is_safe = crate::behaviour::proof::quick_proof(workflow, &Budget::unlimited()).is_some();
     let mut words = Vocabulary::new(workflow, &net, policy, identifier, is_safe);
     let watches = watches(workflow, &net, &occurrences, &mut words);
     words.declare();

@@ -7,7 +7,7 @@ use flowproof_timed::model::{
 
 use super::guards::{When, all, any, not};
 use super::vocabulary::Vocabulary;
-use crate::occurrences::Occurrences;
+use crate::behaviour::occurrences::Occurrences;
 use crate::time::{Gap, Phase, Step, StepId, Test};
 
 /// Each step that can end the case properly, with the condition under which it does.

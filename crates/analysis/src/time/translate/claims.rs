@@ -6,8 +6,8 @@ use flowproof_net::{Arc, Id, IdVec, PlaceId, Rows, Tokens, TransitionId};
 use hashbrown::HashMap;
 
 use super::{Translator, own};
-use crate::isolation::claims;
-use crate::occurrences::Occurrences;
+use crate::behaviour::ifnet::claims;
+use crate::behaviour::occurrences::Occurrences;
 use crate::time::instances::batched;
 use crate::time::pace::Kind;
 use crate::time::{Phase, Step, Test};

@@ -6,7 +6,7 @@
 use flowproof_model::{ElementId, Influence, Link, TaskId, Triple};
 use flowproof_net::{Id, IdVec, Rows, TransitionId, id_type};
 
-use crate::labelling::Labelling;
+use super::labelling::Labelling;
 
 id_type!(pub Node);
 

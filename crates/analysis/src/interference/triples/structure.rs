@@ -5,7 +5,7 @@ use flowproof_net::{Concurrency, IdVec, Net, PlaceId, PlaceSet, Relaxation, Tran
 use hashbrown::HashSet;
 
 use super::{Capacity, threshold, writes};
-use crate::soundness::Proof;
+use crate::behaviour::proof::Proof;
 
 /// Whether `place` is safe and all its consumers are enabled together, with no other way for a token to leave.
 pub(super) fn is_free_choice(net: &Net, proof: &Proof, place: PlaceId) -> bool {

@@ -1,10 +1,9 @@
 //! The variables of the diagram and their order.
 
-use flowproof_net::{Id, IdVec, Rows, id_type};
-use petgraph::algo::kosaraju_scc;
-use petgraph::graph::{DiGraph, NodeIndex};
+use flowproof_index::graph::{self, Components};
+use flowproof_net::{IdVec, Rows, id_type};
 
-use crate::implications::{Implications, Node};
+use crate::interference::implications::{Implications, Node};
 
 id_type!(pub(super) Group);
 
@@ -17,18 +16,9 @@ pub(super) struct Condensation {
 impl Condensation {
     pub fn new(implications: &Implications<'_>) -> Self {
         let edges = implications.successors.items();
-        let mut graph = DiGraph::<(), ()>::with_capacity(implications.len(), edges.len());
-        implications.successors.ids().for_each(|_| _ = graph.add_node(()));
-        edges.iter().for_each(|edge| {
-            _ = graph.add_edge(NodeIndex::new(edge.from.index()), NodeIndex::new(edge.to.index()), ())
-        });
-        let components = kosaraju_scc(&graph);
-        let mut group_of: IdVec<Node, _> = IdVec::filled(implications.len(), Group::from_index(0));
-        for (number, component) in components.iter().enumerate() {
-            component
-                .iter()
-                .for_each(|node| group_of[Node::from_index(node.index())] = Group::from_index(number));
-        }
+        let Components { members, of: group_of } =
+            Components::<Node, Group>::new(implications.len(), edges.iter().map(|edge| (edge.from, edge.to)));
+        let components = members.ids();
         let between =
             edges.iter().map(|edge| (group_of[edge.from], group_of[edge.to])).filter(|(from, to)| from != to);
         Self {
@@ -76,20 +66,6 @@ impl Condensation {
 
 /// Depth first along `onward`, from each group that has nothing `behind` it.
 fn postorder(onward: &Rows<Group, Group>, behind: &Rows<Group, Group>) -> Vec<Group> {
-    let mut seen = IdVec::filled(onward.ids().len(), false);
-    let mut order = Vec::with_capacity(seen.len());
-    let mut stack = Vec::new();
-    for root in onward.ids().filter(|&group| behind[group].is_empty()) {
-        stack.push((root, onward[root].iter()));
-        while let Some((group, rest)) = stack.last_mut() {
-            match rest.find(|&&next| !std::mem::replace(&mut seen[next], true)) {
-                Some(&next) => stack.push((next, onward[next].iter())),
-                None => {
-                    order.push(*group);
-                    stack.pop();
-                }
-            }
-        }
-    }
-    order
+    let roots = onward.ids().filter(|&group| behind[group].is_empty());
+    graph::postorder(onward.ids().len(), roots, |group| onward[group].iter().copied())
 }

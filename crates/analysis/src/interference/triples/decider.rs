@@ -12,7 +12,8 @@ use super::query::{Queries, Query};
 use super::structure::{Refuter, follows_from_soundness, is_free_choice, is_void_if_safe};
 use super::walks::{Sighting, Walker};
 use super::{Activity, Capacity, Demonstration, potential};
-use crate::soundness::{Proof, buffers};
+use crate::behaviour::buffers;
+use crate::behaviour::proof::Proof;
 
 /// The markings that a query may visit in the first round, besides a few per transition. Later rounds allow more,
 /// so that one hard triple does not starve the others.

@@ -7,7 +7,7 @@ use flowproof_model::{Influence, Triple};
 use flowproof_net::{Arc, Arcs, IdVec, Net, NetBuilder, PlaceId, Run, TransitionId, slice};
 
 use super::{Demonstration, threshold, writes};
-use crate::soundness::buffers;
+use crate::behaviour::buffers;
 
 /// A net with a transition whose firing answers a question.
 pub(super) struct Query {

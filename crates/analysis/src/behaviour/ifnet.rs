@@ -1,18 +1,19 @@
 //! A workflow with a place for each resource: for one case, or for two as the IFnet.
 
+use flowproof_index::distinct;
 use flowproof_model::{
     Diagram, Element, ElementId, ElementKind, Ending, Instance, Place, Position, Preset, Resource, Role,
     Task, TaskId, Transition, Workflow,
 };
-use flowproof_net::{Arcs, Id, IdVec, Marking, NetBuilder, PlaceId, TransitionId};
+use flowproof_net::{Arcs, Id, IdVec, Marking, NetBuilder, PlaceId, Run, TransitionId};
 
-use crate::occurrences::Occurrences;
+use crate::behaviour::occurrences::Occurrences;
 
 /// Cases of one workflow over shared resources.
 ///
 /// The first case keeps the ids that the workflow gives its places, transitions, tasks and elements.
 #[derive(Clone, Debug)]
-pub struct Unfolding {
+pub struct IfNet {
     /// The cases as one workflow. Of the diagram it keeps the members and the pacing arcs.
     pub workflow: Workflow,
     /// What each of its transitions stands for.
@@ -46,7 +47,7 @@ fn shift<I: Id>(id: I, by: usize) -> I {
     I::from_index(id.index() + by)
 }
 
-impl Unfolding {
+impl IfNet {
     /// One case, [`Instance::High`], whose parallel parts compete for `resources`.
     pub fn one_case(workflow: &Workflow, resources: &[Resource]) -> Self {
         Self::new(workflow, resources, &[Instance::High])
@@ -170,7 +171,7 @@ impl Builder<'_> {
         });
         let place = self.net.place(resource.capacity);
         self.workflow.places.push(Place { element, role: Role::Resource });
-        let (acquiring, releasing) = super::claims(resource, occurrences);
+        let (acquiring, releasing) = claims(resource, occurrences);
         for &by in cases {
             for &t in &acquiring {
                 self.arcs[shift(t, by.transitions)].inputs.push(place.into());
@@ -203,4 +204,14 @@ impl Builder<'_> {
         self.origins.push(Origin { only_returns: true, ..self.origins[copy] });
         self.arcs.push(Arcs::moving([running], []))
     }
+}
+
+/// The transitions that take a unit of `resource`, and those that give one back.
+pub(crate) fn claims(resource: &Resource, occurrences: &Occurrences<'_>) -> (Run, Run) {
+    let acquiring =
+        |&step: &ElementId| occurrences.beginnings(step).into_iter().filter(|&t| !occurrences.fails(t));
+    (
+        distinct(resource.acquire.iter().flat_map(acquiring)),
+        distinct(resource.release.iter().flat_map(|&step| occurrences.ends(step))),
+    )
 }

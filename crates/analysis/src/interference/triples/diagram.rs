@@ -8,7 +8,7 @@ use flowproof_net::{Allowance, GaveUp, IdVec, PlaceId};
 use super::query::{Queries, probe_on_safe_place};
 use super::structure::is_void_if_safe;
 use super::{Activity, Capacity, potential, threshold, writes};
-use crate::labelling::Labelling;
+use crate::interference::labelling::Labelling;
 
 /// Every potential triple, decided on a diagram and by no other argument, as a cross-check. A triple stays open
 /// if its place can hold two tokens and its `high` changes a place that some step resets.

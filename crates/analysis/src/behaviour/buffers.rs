@@ -5,23 +5,17 @@ use flowproof_model::{Role, Workflow};
 use flowproof_net::termination::{self, Evidence, Outcome, Reductions, Requirements, Symptom};
 use flowproof_net::{Allowance, Arc, IdVec, Net, NetBuilder, PlaceId, Tokens, TransitionId};
 
-use super::findings::pumped_places;
-
 /// How many waiting messages are told apart in a buffer that has no bound of its own.
 pub const BOUND: Tokens = 3;
 
-pub(super) struct Explored {
+pub struct Explored {
     /// In terms of the workflow's net. Under an assumption its runs may not replay there.
     pub outcome: Outcome,
     pub assumption: Option<String>,
 }
 
 /// Checks the net as it is; each time that a buffer turns out to grow for ever, again with that buffer bounded.
-pub(super) fn explore(
-    workflow: &Workflow,
-    requirements: &Requirements,
-    allowance: Allowance<'_>,
-) -> Explored {
+pub fn explore(workflow: &Workflow, requirements: &Requirements, allowance: Allowance<'_>) -> Explored {
     let net = &workflow.net;
     let mut outcome = termination::check(net, requirements, Reductions::default(), allowance);
     let (mut bounded, mut variant): (Vec<PlaceId>, Option<Saturating>) = (Vec::new(), None);
@@ -92,4 +86,12 @@ impl Saturating {
         });
         Outcome { evidence: evidence.collect(), fired, others_are_dead: false, gave_up: outcome.gave_up }
     }
+}
+
+/// The places to which the cycle of `pump` adds, if it replays and takes from none.
+pub fn pumped_places(net: &Net, pump: &Evidence) -> Option<Vec<PlaceId>> {
+    let before = net.replay(&pump.run).ok()?;
+    let after = net.replay_from(before.clone(), &pump.cycle).ok()?;
+    let covers = net.places().all(|place| after[place] >= before[place]);
+    covers.then(|| net.places().filter(|&place| after[place] > before[place]).collect())
 }
