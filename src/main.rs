@@ -1,6 +1,7 @@
 //! The `flowproof` command.
 
 mod cli;
+mod output;
 mod serve;
 
 fn main() -> std::process::ExitCode {

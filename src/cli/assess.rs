@@ -6,9 +6,9 @@ use flowproof::report::Report;
 use flowproof::{AssessOptions, Error, report};
 
 use super::batch::Answer;
-use super::output::{Sink, tell};
 use super::processes::Processes;
 use super::status::Status;
+use crate::output::{Sink, tell};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -8,8 +8,8 @@ use flowproof::{Budget, Error, Input, PolicySource};
 
 use super::log_options::{LogArgs, with_bar};
 use super::options::{PolicyOptions, RunOptions};
-use super::output::Sink;
 use super::status::Status;
+use crate::output::Sink;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -11,9 +11,9 @@ use flowproof::report::{Document, Form, Part, Report};
 use flowproof::{Budget, Error, Limits, STACK_BYTES};
 
 use super::options::RunOptions;
-use super::output::{Sink, tell};
 use super::progress::with_bar;
 use super::status::Status;
+use crate::output::{Sink, tell};
 
 /// The result for one input, in the format that was asked for.
 pub struct Answer {

@@ -8,10 +8,10 @@ use flowproof::simulate::Trace;
 use flowproof::{Aspect, Error};
 
 use super::batch::Answer;
-use super::output::tell;
 use super::processes::Processes;
 use super::status::Status;
 use super::traces::TraceOptions;
+use crate::output::tell;
 
 #[derive(clap::Args)]
 pub struct Args {

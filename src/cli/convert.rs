@@ -7,9 +7,9 @@ use flowproof::{Aspect, Budget, Error, Library, Target, report};
 
 use super::log_options::LogArgs;
 use super::options::{LimitOptions, PolicyOptions};
-use super::output::Sink;
 use super::processes::DEFAULT_TIME;
 use super::status::Status;
+use crate::output::Sink;
 
 #[derive(clap::Args)]
 pub struct Args {

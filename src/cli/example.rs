@@ -6,8 +6,8 @@ use clap::builder::PossibleValuesParser;
 use flowproof::Error;
 use include_dir::{Dir, DirEntry, File, include_dir};
 
-use super::output::Sink;
 use super::status::Status;
+use crate::output::Sink;
 
 static FILES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/examples");
 

@@ -7,9 +7,9 @@ use flowproof::{Budget, Error, Library, PolicySource, Process};
 
 use super::log_options::LogArgs;
 use super::options::{MemoryOption, seconds};
-use super::output::{Sink, tell};
 use super::processes::DEFAULT_TIME;
 use super::status::Status;
+use crate::output::{Sink, tell};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -4,8 +4,8 @@ use clap::builder::PossibleValuesParser;
 use clap_complete::Shell;
 use flowproof::{Error, rules};
 
-use super::output::Sink;
 use super::status::Status;
+use crate::output::Sink;
 
 #[derive(clap::Args)]
 pub struct Explain {

@@ -12,7 +12,6 @@ mod inputs;
 mod log_options;
 mod manual;
 mod options;
-mod output;
 mod processes;
 mod progress;
 mod serve;
@@ -23,7 +22,6 @@ mod verify;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-pub use output::Sink;
 use status::Status;
 
 /// Verifies business processes: is it sound, what leaks, which tasks can be outsourced?
@@ -84,7 +82,7 @@ pub fn run() -> Status {
         Command::Completions(args) => manual::completions(&args, Cli::command()),
     };
     result.unwrap_or_else(|error| {
-        output::tell(&error.render());
+        crate::output::tell(&error.render());
         Status::of_error(&error)
     })
 }

@@ -9,7 +9,7 @@ use std::time::Duration;
 use flowproof::Progress;
 use indicatif::{HumanCount, ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use super::output::IS_BAR_SHOWN;
+use crate::output::IS_BAR_SHOWN;
 
 /// Work that ends sooner shows no bar.
 const DELAY: Duration = Duration::from_millis(500);

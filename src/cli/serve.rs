@@ -6,9 +6,9 @@ use flowproof::{Error, Library, PolicySource, Process};
 
 use super::log_options::LogArgs;
 use super::options::{LimitOptions, PolicyOptions};
-use super::output::{Sink, tell};
 use super::processes::DEFAULT_TIME;
 use super::status::Status;
+use crate::output::{Sink, tell};
 use crate::serve::{Files, Server};
 
 #[derive(clap::Args)]

@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use flowproof::Error;
 use flowproof::simulate::Trace;
 
-use super::output::{Sink, tell};
+use crate::output::{Sink, tell};
 
 #[derive(clap::Args)]
 pub struct TraceOptions {

@@ -12,9 +12,9 @@ use flowproof::timed::{Automata, Options, Outcome, Question, TraceKind, queries_
 use super::batch::{self, Answer};
 use super::log_options::LogArgs;
 use super::options::{PolicyOptions, RunOptions};
-use super::output::tell;
 use super::status::Status;
 use super::traces::TraceOptions;
+use crate::output::tell;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -9,7 +9,7 @@ use std::sync::{Mutex, PoisonError};
 use flowproof::{Budget, Error, Library, Limits, PolicySource, Process, Source};
 
 use super::Refusal;
-use crate::cli::Sink;
+use crate::output::Sink;
 
 /// Task ids with a level, `"declassify"`, or `None` for no entry of their own.
 pub type Edits = BTreeMap<String, Option<String>>;

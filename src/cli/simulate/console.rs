@@ -9,8 +9,8 @@ use flowproof::report::simulation::{remark_text, steps_text};
 use flowproof::simulate::{Session, Stage, Trace};
 
 use super::{Args, Form, report, sink};
-use crate::cli::output::{Sink, tell};
 use crate::cli::status::Status;
+use crate::output::{Sink, tell};
 
 const HELP: &str = "  N [DELAY]     take choice N, after DELAY or as soon as it can be
   (empty line)  go forward, or take the only choice

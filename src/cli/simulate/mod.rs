@@ -11,9 +11,9 @@ use flowproof::{Budget, Error, Format, Library};
 
 use super::log_options::LogArgs;
 use super::options::{LimitOptions, PolicyOptions};
-use super::output::Sink;
 use super::processes::DEFAULT_TIME;
 use super::status::Status;
+use crate::output::Sink;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -112,7 +112,7 @@ pub fn run(args: &Args) -> Result<Status, Error> {
     output.finish("")?;
     let mut status = Status::Holds;
     if is_by_hand {
-        failure.take().inspect(|failure| super::output::tell(&failure.render()));
+        failure.take().inspect(|failure| crate::output::tell(&failure.render()));
         let mut console = console::Console { args, stage: &stage, session, random, protected: &protected };
         status = console.run(!is_random && trace.is_none())?;
         session = console.session;
