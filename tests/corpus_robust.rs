@@ -20,7 +20,7 @@ fn sweep(part: &str, stride: usize) {
     let entries = walkdir::WalkDir::new(common::shared("corpus").join(part)).sort_by_file_name();
     let files = entries.into_iter().map(Result::unwrap).filter(|it| it.file_type().is_file());
     let files = files.filter(|it| it.path().extension().is_some_and(|extension| extension != "tsv"));
-    let soak = std::env::var("FLOWPROOF_SOAK").map_or(1, |factor| factor.parse().unwrap());
+    let soak = flowproof_testing::soak() as usize;
     let (mut faults, mut readable, random) = (Vec::new(), 0, &mut Rng::with_seed(1));
     for file in files.step_by(stride.div_ceil(soak)) {
         let name = file.file_name().to_string_lossy().into_owned();

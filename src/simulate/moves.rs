@@ -5,9 +5,9 @@
 use std::collections::HashMap;
 
 use flowproof_analysis::time::{Phase, TimedNet, subject};
-use flowproof_index::distinct;
+use flowproof_index::{Id, IdVec, distinct};
 use flowproof_model::{Element, ElementId, Tempo, Workflow};
-use flowproof_net::{Arc, Id, IdVec, TransitionId};
+use flowproof_net::{Arc, TransitionId};
 
 #[derive(Clone)]
 pub(super) struct Name {

@@ -1,9 +1,9 @@
 //! The token game of a process, with or without time.
 
 use flowproof_analysis::time::{Moment, Phase, StepId, TimedNet};
-use flowproof_index::distinct;
+use flowproof_index::{Id, distinct};
 use flowproof_model::{Duration, ElementKind, Ending, Interval, Role, Workflow};
-use flowproof_net::{Id, Marking, PlaceId, Tokens, TransitionId};
+use flowproof_net::{Marking, PlaceId, Tokens, TransitionId};
 use flowproof_timed::{Time, Window};
 
 use super::clock::{Clock, duration, window};

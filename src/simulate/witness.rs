@@ -2,8 +2,9 @@
 
 use flowproof_analysis::behaviour::IfNet;
 use flowproof_analysis::time::TimedNet;
+use flowproof_index::Id;
 use flowproof_model::{Details, Duration, Finding, Grounds, Instance, Resource, Timeline};
-use flowproof_net::{Id, Run, TransitionId};
+use flowproof_net::{Run, TransitionId};
 use flowproof_timed::{Ending, Time};
 
 use super::moves::{self, Name};

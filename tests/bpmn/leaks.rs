@@ -5,7 +5,7 @@ use flowproof_analysis::{Activity, by_diagram_alone};
 use flowproof_budget::Budget;
 use flowproof_model::Preset;
 
-use crate::random::{random_sketch, soak};
+use crate::random::random_sketch;
 use crate::{check, labelled, process};
 
 /// Whether the task `L` reveals the task `H`.
@@ -47,7 +47,7 @@ fn no_construct_hides_a_leak() {
 #[test]
 fn the_triples_of_random_models_are_those_of_the_full_state_space() {
     let mut seen = [0, 0];
-    for seed in 0..60 * soak() {
+    for seed in 0..60 * flowproof_testing::soak() {
         let sketch = random_sketch(seed);
         let first = sketch.split(' ').find(|word| word.starts_with("sub")).filter(|_| seed % 2 == 0);
         let sketch = first.map_or(sketch.clone(), |sub| format!("{sketch} {sub}:each"));

@@ -7,6 +7,7 @@ use std::hash::Hash;
 use fastrand::Rng;
 use flowproof_model::{Role, Workflow};
 use flowproof_net::Marking;
+use flowproof_testing::soak;
 
 use crate::interpreter::{Flow, Guard, Kind, Model, State};
 
@@ -197,11 +198,6 @@ fn whole_sketch(model: &Model) -> String {
 /// The random model with this number.
 pub fn random_sketch(seed: u64) -> String {
     whole_sketch(&Drawing::model(seed))
-}
-
-/// How many times the usual number of models to try.
-pub fn soak() -> u64 {
-    flowproof_testing::seeds(1).end
 }
 
 /// Whether a state is final, and its moves with the tasks that they complete.

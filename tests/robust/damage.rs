@@ -44,7 +44,7 @@ fn models() -> Vec<Case> {
 /// Exercises `rounds` results of `damage`. Some must still be readable, and some not.
 fn garble(case: &Case, rounds: u64, damage: impl Fn(&mut Case, &mut Rng)) -> Vec<String> {
     assert_eq!(case.exercise(), Ok(true), "{}", case.name);
-    let soak = std::env::var("FLOWPROOF_SOAK").map_or(1, |factor| factor.parse().unwrap());
+    let soak = flowproof_testing::soak();
     let outcomes = Vec::from_iter((0..rounds * soak).map(|seed| {
         let mut garbled = case.clone();
         damage(&mut garbled, &mut Rng::with_seed(seed));

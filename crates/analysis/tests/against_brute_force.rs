@@ -7,10 +7,11 @@ use flowproof_analysis::assessment::Target;
 use flowproof_analysis::{Activity, by_diagram_alone};
 use flowproof_analysis::{Aspect, AssessOptions, assess, check};
 use flowproof_budget::Budget;
+use flowproof_index::Id;
 use flowproof_model::{
     Cost, Details, Influence, Label, Lattice, Level, Policy, Role, Rule, TaskId, Triple, Verdict, Workflow,
 };
-use flowproof_net::{Id, Marking, TransitionId};
+use flowproof_net::{Marking, TransitionId};
 use flowproof_testing::nets::{StateSpace, show};
 use flowproof_testing::oracle::{Case, cases, declassifies, in_step, policy, valid_assessments};
 

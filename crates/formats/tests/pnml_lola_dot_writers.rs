@@ -3,11 +3,12 @@
 use fastrand::Rng;
 use flowproof_formats::policy::PolicyFile;
 use flowproof_formats::{ReadError, Source, dot, lola, pnml, read_workflow};
+use flowproof_index::{Id, IdVec};
 use flowproof_model::{
     Diagram, Element, ElementId, ElementKind, Ending, Party, Place, Policy, Preset, Role, Task, Transition,
     Workflow,
 };
-use flowproof_net::{Arc, Arcs, Id, IdVec, NetBuilder};
+use flowproof_net::{Arc, Arcs, NetBuilder};
 
 const NAMES: [&str; 14] = [
     "a",

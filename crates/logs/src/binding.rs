@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use flowproof_index::IdVec;
 use flowproof_model::log::*;
 use flowproof_model::name::fold;
 use flowproof_model::{
     Access, AccessMode, DataItem, Element, ElementId, ElementKind, ItemId, Party, PartyId, Position, Task,
     TaskId, Workflow,
 };
-use flowproof_net::IdVec;
 use hashbrown::HashMap;
 
 /// What each name of a log stands for in a workflow.
@@ -145,7 +145,7 @@ impl Binding {
         }
         for (performer, around) in around.entries() {
             let wider = around.iter().flatten().copied().filter(|&other| kind(other) > kind(performer));
-            if flowproof_net::Id::index(self.parties[performer]) >= known {
+            if flowproof_index::Id::index(self.parties[performer]) >= known {
                 let parent = wider.min_by_key(|&other| kind(other)).map(|other| self.parties[other]);
                 workflow.parties[self.parties[performer]].parent = parent;
             }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use flowproof_net::{Id, IdVec, id_type};
+use flowproof_index::{Id, IdVec, id_type};
 
 id_type!(
     /// A level of a [`Lattice`]. Ids ascend with the order: the bottom is first, the top last.

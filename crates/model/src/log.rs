@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use flowproof_net::{Id, IdVec, Rows, id_type};
+use flowproof_index::{Id, IdVec, Rows, id_type};
 
 use crate::{AccessMode, Duration};
 

@@ -27,7 +27,8 @@ mod structure;
 pub mod symbolic;
 pub mod termination;
 
-pub use flowproof_index::{Id, IdVec, Rows, id_type};
+use flowproof_index::{Id, IdVec, Rows, id_type};
+
 pub use marking::{Marking, NotEnabled, Pattern};
 pub use net::{Arc, Arcs, Net, NetBuilder, PlaceId, Tokens, TransitionId};
 pub use search::reach::{reach, refute};

@@ -2,9 +2,10 @@
 
 use fastrand::Rng;
 use flowproof_budget::Budget;
+use flowproof_index::Id;
 use flowproof_net::symbolic::{Set, Space};
 use flowproof_net::termination::{self, Evidence, Limit, Reductions, Requirements, Symptom};
-use flowproof_net::{Allowance, Concurrency, Id, Net, Pattern, Walk, bounded_places, reach, refute, slice};
+use flowproof_net::{Allowance, Concurrency, Net, Pattern, Walk, bounded_places, reach, refute, slice};
 use flowproof_testing::nets::{self as random, StateSpace, show};
 use flowproof_testing::seeds;
 

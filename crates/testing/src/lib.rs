@@ -4,7 +4,12 @@ pub mod nets;
 pub mod oracle;
 pub mod sketch;
 
-/// The seeds of a test that takes `cases` in CI. `FLOWPROOF_SOAK=100` takes a hundred times as many.
+/// How many times the usual number of cases a test is to take: `FLOWPROOF_SOAK`, or 1.
+pub fn soak() -> u64 {
+    std::env::var("FLOWPROOF_SOAK").map_or(1, |factor| factor.parse().expect("a factor"))
+}
+
+/// The seeds of a test that usually takes `cases`.
 pub fn seeds(cases: u64) -> std::ops::Range<u64> {
-    0..cases * std::env::var("FLOWPROOF_SOAK").map_or(1, |factor| factor.parse().expect("a factor"))
+    0..cases * soak()
 }

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use fastrand::Rng;
-use flowproof_net::{Arc, Arcs, Id, Marking, Net, NetBuilder, PlaceId, TransitionId};
+use flowproof_index::Id;
+use flowproof_net::{Arc, Arcs, Marking, Net, NetBuilder, PlaceId, TransitionId};
 
 /// A net of one of two families. Place 0 is marked, and place 1 is meant as the end.
 pub fn net(rng: &mut Rng, size: usize) -> Net {

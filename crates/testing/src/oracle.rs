@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 
 use fastrand::Rng;
+use flowproof_index::{Id, IdVec};
 use flowproof_model::*;
-use flowproof_net::{Id, IdVec, Net, TransitionId};
+use flowproof_net::{Net, TransitionId};
 
 use crate::nets::{self, StateSpace};
 

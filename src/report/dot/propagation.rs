@@ -5,8 +5,8 @@ use std::fmt::Write as _;
 
 use flowproof_analysis::data::{Graph, Node};
 use flowproof_formats::dot::{quote, wrap};
+use flowproof_index::Id;
 use flowproof_model::{Details, ElementId, ElementKind, Label};
-use flowproof_net::Id;
 
 use crate::{Check, Process};
 

@@ -1,7 +1,7 @@
 //! The cheapest valid assessment: a closure of least weight, which is a minimum cut (Picard).
 
+use flowproof_index::{Id, IdVec};
 use flowproof_model::{Cost, TaskId};
-use flowproof_net::{Id, IdVec};
 
 use super::cut::{Network, UNCUTTABLE};
 use crate::interference::bounds::Bounds;

@@ -1,7 +1,7 @@
 //! The variables of the diagram and their order.
 
 use flowproof_index::graph::{self, Components};
-use flowproof_net::{IdVec, Rows, id_type};
+use flowproof_index::{IdVec, Rows, id_type};
 
 use crate::interference::implications::{Implications, Node};
 

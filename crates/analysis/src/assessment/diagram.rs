@@ -7,8 +7,8 @@
 use std::hash::BuildHasher;
 
 use flowproof_budget::{Budget, Exhausted};
+use flowproof_index::{Id, IdVec};
 use flowproof_model::{Level, TaskId};
-use flowproof_net::{Id, IdVec};
 use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 use num_bigint::BigUint;
 

@@ -8,8 +8,8 @@ mod diagram;
 mod repair;
 
 use flowproof_budget::Budget;
+use flowproof_index::IdVec;
 use flowproof_model::{Finding, Lattice, Level, Link, Policy, TaskId, Triple, Verdict, Workflow};
-use flowproof_net::IdVec;
 
 pub use choices::{Choices, choices};
 pub use diagram::{Decision, Diagram, Target};

@@ -1,8 +1,8 @@
 //! Few tasks whose declassification resolves contradictory labels.
 
 use flowproof_budget::Budget;
+use flowproof_index::Id;
 use flowproof_model::{Label, Level, TaskId};
-use flowproof_net::Id;
 
 use super::cut::{Network, UNCUTTABLE};
 use crate::behaviour::proof::Proof;

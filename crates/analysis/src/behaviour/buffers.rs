@@ -1,9 +1,9 @@
 //! Message buffers that can grow for ever. Such a buffer is no flaw, so it is explored up to a bound.
 
-use flowproof_index::distinct;
+use flowproof_index::{IdVec, distinct};
 use flowproof_model::{Role, Workflow};
 use flowproof_net::termination::{self, Evidence, Outcome, Reductions, Requirements, Symptom};
-use flowproof_net::{Allowance, Arc, IdVec, Net, NetBuilder, PlaceId, Tokens, TransitionId};
+use flowproof_net::{Allowance, Arc, Net, NetBuilder, PlaceId, Tokens, TransitionId};
 
 /// How many waiting messages are told apart in a buffer that has no bound of its own.
 pub const BOUND: Tokens = 3;

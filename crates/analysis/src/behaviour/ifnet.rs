@@ -1,11 +1,11 @@
 //! A workflow with a place for each resource: for one case, or for two as the IFnet.
 
-use flowproof_index::distinct;
+use flowproof_index::{Id, IdVec, distinct};
 use flowproof_model::{
     Diagram, Element, ElementId, ElementKind, Ending, Instance, Place, Position, Preset, Resource, Role,
     Task, TaskId, Transition, Workflow,
 };
-use flowproof_net::{Arcs, Id, IdVec, Marking, NetBuilder, PlaceId, Run, TransitionId};
+use flowproof_net::{Arcs, Marking, NetBuilder, PlaceId, Run, TransitionId};
 
 use crate::behaviour::occurrences::Occurrences;
 

@@ -1,7 +1,8 @@
 //! The transitions by which a task, event or subprocess takes place.
 
+use flowproof_index::Rows;
 use flowproof_model::{ElementId, ElementKind, Role, Tempo, Workflow};
-use flowproof_net::{PlaceId, Rows, TransitionId};
+use flowproof_net::{PlaceId, TransitionId};
 use hashbrown::HashSet;
 
 /// Most steps are one transition, or one of several. A subprocess, or a request that waits for its answer, begins

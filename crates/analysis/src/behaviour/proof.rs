@@ -1,9 +1,10 @@
 //! What soundness demands of a net, and the proof of it that other analyses lean on.
 
 use flowproof_budget::Budget;
+use flowproof_index::IdVec;
 use flowproof_model::{ElementId, Ending, Role, Workflow};
 use flowproof_net::termination::{self, Limit, Outcome, Reductions, Requirements};
-use flowproof_net::{Allowance, IdVec, PlaceId, TransitionId, Walk};
+use flowproof_net::{Allowance, PlaceId, TransitionId, Walk};
 
 /// How many markings to spend on a search whose result is only a help.
 pub const BRIEFLY: usize = 1000;

@@ -1,7 +1,8 @@
 //! Can some steps take place in a given order in one run?
 
+use flowproof_index::Id;
 use flowproof_net::termination::find_pump;
-use flowproof_net::{Allowance, Arcs, GaveUp, Id, Net, Run, TransitionId, reach, refute};
+use flowproof_net::{Allowance, Arcs, GaveUp, Net, Run, TransitionId, reach, refute};
 use hashbrown::HashMap;
 
 /// The markings that a search may visit, besides a few per transition, before dearer arguments are tried.

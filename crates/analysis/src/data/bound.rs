@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 
 use fixedbitset::FixedBitSet;
 use flowproof_budget::Exhausted;
-use flowproof_net::{Id, IdVec};
+use flowproof_index::{Id, IdVec};
 use smallvec::SmallVec;
 
 use super::graph::{Edge, Node, NodeId};

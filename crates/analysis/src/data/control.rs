@@ -6,8 +6,9 @@
 use fixedbitset::FixedBitSet;
 use flowproof_budget::{Budget, Exhausted};
 use flowproof_index::graph::{postorder, reachable};
+use flowproof_index::{Id, IdVec};
 use flowproof_model::{Role, Tempo, Workflow};
-use flowproof_net::{Id, IdVec, PlaceId, TransitionId};
+use flowproof_net::{PlaceId, TransitionId};
 
 /// A token that goes on.
 struct Thread {

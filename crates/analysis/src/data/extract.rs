@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use flowproof_budget::{Budget, Exhausted};
-use flowproof_index::distinct;
+use flowproof_index::{IdVec, distinct};
 use flowproof_model::{AccessMode, ElementId, ElementKind, Label, PartyId, Policy, Role, Workflow};
-use flowproof_net::{IdVec, TransitionId};
+use flowproof_net::TransitionId;
 use hashbrown::{HashMap, HashSet};
 
 use super::control::Control;

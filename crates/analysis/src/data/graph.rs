@@ -1,7 +1,8 @@
 //! The propagation graph: which firing passes what from where to where.
 
+use flowproof_index::{IdVec, id_type};
 use flowproof_model::{ElementId, ItemId, PartyId};
-use flowproof_net::{IdVec, TransitionId, id_type};
+use flowproof_net::TransitionId;
 use hashbrown::HashMap;
 
 id_type!(

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use flowproof_index::distinct;
+use flowproof_index::{IdVec, distinct};
 use flowproof_model::words::list;
 use flowproof_model::{ElementId, ElementKind, ItemId, PartyId, Policy, Rule, Workflow};
-use flowproof_net::{GaveUp, IdVec};
+use flowproof_net::GaveUp;
 
 use super::graph::NodeId;
 use super::propagation::{Propagation, Source, Trail};

@@ -4,7 +4,8 @@ use std::cell::{OnceCell, RefCell};
 
 use fixedbitset::FixedBitSet;
 use flowproof_budget::{Budget, Exhausted};
-use flowproof_net::{Concurrency, IdVec, Net, Relaxation, TransitionId};
+use flowproof_index::IdVec;
+use flowproof_net::{Concurrency, Net, Relaxation, TransitionId};
 
 /// The order among some transitions of a net. A set of them has a bit for each.
 pub(super) struct Order<'a> {

@@ -3,9 +3,9 @@
 use std::cell::RefCell;
 
 use flowproof_budget::{Budget, Exhausted};
-use flowproof_index::distinct;
+use flowproof_index::{Rows, distinct};
 use flowproof_model::{ElementId, ElementKind, ItemId, Policy, Workflow};
-use flowproof_net::{Rows, Run, TransitionId};
+use flowproof_net::{Run, TransitionId};
 
 use super::graph::{Graph, Learner, Node, NodeId};
 use super::precedence::Order;

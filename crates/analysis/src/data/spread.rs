@@ -6,9 +6,9 @@
 use std::collections::BTreeMap;
 
 use flowproof_budget::Exhausted;
-use flowproof_index::distinct;
+use flowproof_index::{Id, IdVec, distinct};
 use flowproof_model::ItemId;
-use flowproof_net::{Allowance, GaveUp, Id, IdVec, Run};
+use flowproof_net::{Allowance, GaveUp, Run};
 
 use super::bound::Bound;
 use super::graph::{Edge, Learner, Node, NodeId};

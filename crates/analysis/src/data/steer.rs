@@ -4,7 +4,8 @@
 
 use std::collections::VecDeque;
 
-use flowproof_net::{IdVec, Net, Run, TransitionId};
+use flowproof_index::IdVec;
+use flowproof_net::{Net, Run, TransitionId};
 use hashbrown::HashMap;
 
 /// The most distances to keep, over all targets.

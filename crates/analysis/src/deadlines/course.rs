@@ -3,8 +3,9 @@
 use std::cell::OnceCell;
 
 use flowproof_budget::{Budget, Exhausted};
+use flowproof_index::{Id, IdVec, Rows};
 use flowproof_model::{Deadline, ElementId};
-use flowproof_net::{Id, IdVec, PlaceId, Rows, Tokens};
+use flowproof_net::{PlaceId, Tokens};
 
 use super::wto::ranks;
 use crate::behaviour::occurrences::Occurrences;

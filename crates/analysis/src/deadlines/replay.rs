@@ -1,7 +1,7 @@
 //! Runs a schedule on concrete clocks, and adds what the other branches do meanwhile.
 
+use flowproof_index::{Id, IdVec};
 use flowproof_model::{Duration, Entry, Timeline};
-use flowproof_net::{Id, IdVec};
 
 use super::schedule::Event;
 use crate::time::{Moment, Phase, StepId, TimedNet};

@@ -2,8 +2,8 @@
 //!
 //! Places that the same steps wait for share one stamp. The inputs of a join of any width take one row of a zone.
 
-use flowproof_index::distinct;
-use flowproof_net::{IdVec, PlaceId};
+use flowproof_index::{IdVec, distinct};
+use flowproof_net::PlaceId;
 use hashbrown::HashMap;
 
 use super::course::Course;

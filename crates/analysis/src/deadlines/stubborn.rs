@@ -3,7 +3,8 @@
 //! Only they race, and only they are fired. All other steps keep their own times, earlier or later.
 
 use flowproof_budget::{Budget, Exhausted};
-use flowproof_net::{Id, IdVec, PlaceId};
+use flowproof_index::{Id, IdVec};
+use flowproof_net::PlaceId;
 
 use super::course::Course;
 use crate::time::{Bag, StepId};

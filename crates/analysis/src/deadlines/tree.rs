@@ -1,6 +1,6 @@
 //! The tree of a search, and the acceleration of its loops.
 
-use flowproof_net::{Id, IdVec, id_type};
+use flowproof_index::{Id, IdVec, id_type};
 
 use crate::time::{Class, Instant, Owner, StepId, Var};
 

@@ -2,7 +2,7 @@
 //!
 //! A search in this order has seen every way through a branch, and merged them, before it begins the next.
 
-use flowproof_net::{Id, IdVec, Rows};
+use flowproof_index::{Id, IdVec, Rows};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 

@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
+use flowproof_index::{IdVec, Rows};
 use flowproof_model::{Level, TaskId};
-use flowproof_net::{IdVec, Rows};
 
 use super::implications::{Edge, Implications, Node, task_node};
 

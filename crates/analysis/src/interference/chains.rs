@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
+use flowproof_index::IdVec;
 use flowproof_model::{Link, TaskId};
-use flowproof_net::IdVec;
 
 use super::bounds::Bounds;
 use super::implications::{Edge, Implications, Node, task_node};

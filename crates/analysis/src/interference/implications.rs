@@ -3,8 +3,9 @@
 //! Each task is one node, whatever its number of transitions, and so is each silent transition. Active triples are
 //! edges, and a decision's branch is tied both ways to the first tasks on it.
 
+use flowproof_index::{Id, IdVec, Rows, id_type};
 use flowproof_model::{ElementId, Influence, Link, TaskId, Triple};
-use flowproof_net::{Id, IdVec, Rows, TransitionId, id_type};
+use flowproof_net::TransitionId;
 
 use super::labelling::Labelling;
 

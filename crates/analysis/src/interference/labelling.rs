@@ -1,7 +1,8 @@
 //! What the labels of tasks mean for the transitions of the net.
 
+use flowproof_index::IdVec;
 use flowproof_model::{Label, Lattice, Level, Policy, TaskId, Workflow};
-use flowproof_net::{IdVec, TransitionId};
+use flowproof_net::TransitionId;
 
 /// A partial labelling of one workflow.
 #[derive(Clone)]

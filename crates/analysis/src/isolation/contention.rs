@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use flowproof_budget::Budget;
+use flowproof_index::IdVec;
 use flowproof_model::{ElementId, Influence, Instance, Resource, Triple, Workflow};
-use flowproof_net::{IdVec, TransitionId};
+use flowproof_net::TransitionId;
 
 use crate::behaviour::ifnet::IfNet;
 use crate::interference::triples::{Activity, Decider};

@@ -1,9 +1,8 @@
 //! How one case uses one resource when it never has to wait for it.
 
+use flowproof_index::IdVec;
 use flowproof_model::{Ending, Resource, Role, Workflow};
-use flowproof_net::{
-    Allowance, Arc, Arcs, GaveUp, IdVec, Net, NetBuilder, PlaceId, Run, Tokens, TransitionId,
-};
+use flowproof_net::{Allowance, Arc, Arcs, GaveUp, Net, NetBuilder, PlaceId, Run, Tokens, TransitionId};
 
 use crate::behaviour::ifnet::IfNet;
 use crate::behaviour::sequence::{decide, run_through};

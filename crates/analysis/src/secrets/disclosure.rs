@@ -1,11 +1,10 @@
 //! Who can learn what: every party against the optional tasks, decisions and data of the others.
 
 use flowproof_budget::Budget;
-use flowproof_index::distinct;
+use flowproof_index::{IdVec, distinct};
 use flowproof_model::{
     Access, AccessMode, Channel, ElementId, ElementKind, ItemId, Observer, Policy, Secret, Workflow,
 };
-use flowproof_net::IdVec;
 
 use super::channels::{Channels, ready};
 use super::sight::Sight;

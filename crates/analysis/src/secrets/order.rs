@@ -1,8 +1,9 @@
 //! The channels `choice` and `contention`: what the order of an observer's sightings tells.
 
 use flowproof_budget::Budget;
+use flowproof_index::IdVec;
 use flowproof_model::{Channel, Conclusion, Grounds, Instance, Sighting};
-use flowproof_net::{IdVec, Run};
+use flowproof_net::Run;
 
 use super::inquiry::Inquiry;
 use super::knowledge::{Possible, Seen};

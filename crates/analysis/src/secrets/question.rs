@@ -1,11 +1,11 @@
 //! One secret and one observer, and what the channels answer.
 
-use flowproof_index::distinct;
+use flowproof_index::{IdVec, distinct};
 use flowproof_model::{
     Acceptance, Channel, Conclusion, Details, Finding, Grounds, Inference, Policy, Rule, Secret, Sighting,
     Witness, Workflow,
 };
-use flowproof_net::{IdVec, Run, TransitionId};
+use flowproof_net::{Run, TransitionId};
 
 use super::sight::{Sight, occurrences, starts};
 use super::{Obstacle, wording};

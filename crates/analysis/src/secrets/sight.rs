@@ -1,9 +1,10 @@
 //! What an observer sees of each transition, and which transitions are the secret.
 
+use flowproof_index::{IdVec, id_type};
 use flowproof_model::{
     ElementId, ElementKind, Flow, Observer, Place, Role, Sighting, Tempo, Transition, Workflow,
 };
-use flowproof_net::{IdVec, PlaceId, TransitionId, id_type};
+use flowproof_net::{PlaceId, TransitionId};
 use hashbrown::{HashMap, HashSet};
 
 use crate::behaviour::occurrences::Occurrences;

@@ -1,12 +1,11 @@
 //! What all questions about secrets need to know of a net, whoever watches it.
 
 use flowproof_budget::Budget;
+use flowproof_index::IdVec;
 use flowproof_model::{Role, Workflow};
 use flowproof_net::symbolic::{Set, Space, Step};
 use flowproof_net::termination::find_pump;
-use flowproof_net::{
-    Allowance, Arcs, IdVec, Marking, Net, NetBuilder, Pattern, PlaceId, Run, Tokens, TransitionId,
-};
+use flowproof_net::{Allowance, Arcs, Marking, Net, NetBuilder, Pattern, PlaceId, Run, Tokens, TransitionId};
 
 use super::Obstacle;
 use crate::behaviour::buffers::{self, Saturating, pumped_places};

@@ -6,9 +6,9 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use flowproof_budget::{Budget, Exhausted};
-use flowproof_index::distinct;
+use flowproof_index::{IdVec, distinct};
 use flowproof_model::{AccessMode, ElementId, Place, Role, Workflow};
-use flowproof_net::{Arcs, IdVec, PlaceId, TransitionId};
+use flowproof_net::{Arcs, PlaceId, TransitionId};
 use hashbrown::HashMap;
 
 use super::condition::Literal;

@@ -1,6 +1,7 @@
 //! A net with a secret and an observer, free of the workflow's names.
 
-use flowproof_net::{IdVec, Net, Pattern, PlaceId, TransitionId};
+use flowproof_index::IdVec;
+use flowproof_net::{Net, Pattern, PlaceId, TransitionId};
 
 use super::sight::{Choice, Sign};
 use super::stage::{Stage, net_of, without};

@@ -1,10 +1,10 @@
 //! The likely cause of a flaw, in terms of the diagram.
 
-use flowproof_index::distinct;
 use flowproof_index::graph::reached;
+use flowproof_index::{IdVec, distinct};
 use flowproof_model::words::list;
 use flowproof_model::{ElementId, ElementKind, Hint, Role, Rule, Workflow};
-use flowproof_net::{IdVec, Marking, PlaceId, TransitionId};
+use flowproof_net::{Marking, PlaceId, TransitionId};
 
 use super::waits::{Loss, Wait, is_drawn, waits};
 
@@ -197,7 +197,7 @@ impl Writer<'_> {
     /// Whether two of the flows that leave `split` lead to `join`.
     fn both_lead_to(&self, split: ElementId, join: ElementId) -> bool {
         let flows = &self.workflow.diagram.sequence_flows;
-        let before = flowproof_net::Rows::grouped(
+        let before = flowproof_index::Rows::grouped(
             self.workflow.elements.len(),
             flows.iter().map(|it| (it.target, it.source)),
         );

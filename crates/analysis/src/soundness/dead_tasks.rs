@@ -1,8 +1,9 @@
 //! Tasks that no run contains.
 
+use flowproof_index::IdVec;
 use flowproof_model::{TaskId, Workflow};
 use flowproof_net::termination::Outcome;
-use flowproof_net::{Allowance, Concurrency, GaveUp, IdVec, Net, Run, TransitionId, reach, refute};
+use flowproof_net::{Allowance, Concurrency, GaveUp, Net, Run, TransitionId, reach, refute};
 
 use crate::behaviour::proof::BRIEFLY;
 

@@ -1,12 +1,12 @@
 //! From the engine's evidence to findings. Nothing is reported that does not replay on the workflow's own net.
 
-use flowproof_index::distinct;
+use flowproof_index::{IdVec, distinct};
 use flowproof_model::words::list;
 use flowproof_model::{
     Details, ElementId, ElementKind, Ending, Finding, Role, Rule, TaskId, Witness, Workflow,
 };
 use flowproof_net::termination::{Evidence, Limit, Requirements, Symptom};
-use flowproof_net::{IdVec, Marking, Net, PlaceId, Run, TransitionId, slice};
+use flowproof_net::{Marking, Net, PlaceId, Run, TransitionId, slice};
 
 use super::cause::{self, Flaw, likely_cause};
 use super::waits::{is_drawn, may_be_due_to_bound, waits};

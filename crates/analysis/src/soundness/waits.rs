@@ -1,8 +1,8 @@
 //! Who waits for what when a case is stuck, and where in the run the awaited token was lost.
 
-use flowproof_index::graph;
+use flowproof_index::{IdVec, graph};
 use flowproof_model::{ElementId, ElementKind, Role, Tempo, Workflow};
-use flowproof_net::{IdVec, Marking, Net, PlaceId, TransitionId};
+use flowproof_net::{Marking, Net, PlaceId, TransitionId};
 
 /// A token that cannot go on for want of another.
 #[derive(Clone, Copy)]

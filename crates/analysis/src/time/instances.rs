@@ -1,10 +1,10 @@
 //! Where the net is too coarse: it has one step, or a few, for all instances that run side by side.
 
-use flowproof_index::distinct;
+use flowproof_index::{IdVec, distinct};
 use flowproof_model::{
     Crowd, Duration, ElementId, ElementKind, Policy, Resource, Role, Schedule, Tempo, Workflow,
 };
-use flowproof_net::{IdVec, PlaceId, TransitionId};
+use flowproof_net::{PlaceId, TransitionId};
 use hashbrown::HashSet;
 
 use super::{Class, Phase, Step, StepId, TimedNet};

@@ -1,7 +1,8 @@
 //! Time Petri nets (Merlin) whose guards are linear.
 
+use flowproof_index::{Id, IdVec, Rows, id_type};
 use flowproof_model::{ElementId, Ending, Interval, Workflow};
-use flowproof_net::{Arc, Id, IdVec, PlaceId, Rows, Tokens, TransitionId, id_type};
+use flowproof_net::{Arc, PlaceId, Tokens, TransitionId};
 
 use crate::behaviour::occurrences::Occurrences;
 

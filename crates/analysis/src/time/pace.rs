@@ -1,7 +1,8 @@
 //! How long each transition of a workflow takes, from the policy and from the model's own timers.
 
+use flowproof_index::IdVec;
 use flowproof_model::{Cycle, Duration, ElementId, ElementKind, Interval, Schedule, Tempo, Timing, Workflow};
-use flowproof_net::{IdVec, TransitionId};
+use flowproof_net::TransitionId;
 use hashbrown::HashMap;
 
 /// The ways in which a transition takes time.

@@ -3,9 +3,9 @@
 //! Each transition first becomes the step with its own index. The passes below add what a race of clocks alone
 //! would get wrong.
 
-use flowproof_index::distinct;
+use flowproof_index::{Id, IdVec, Rows, distinct};
 use flowproof_model::{ElementKind, Interval, Policy, Repeats, Resource, Role, Tempo, Workflow};
-use flowproof_net::{Arc, Id, IdVec, PlaceId, Rows, Tokens, TransitionId};
+use flowproof_net::{Arc, PlaceId, Tokens, TransitionId};
 use hashbrown::HashMap;
 
 use super::pace::{Kind, Pace, paces, subject};

@@ -2,9 +2,9 @@
 //! behind a `throw` or an `exit`, loops with no rounds, and join conditions that never hold.
 
 use flowproof_index::graph::Components;
+use flowproof_index::{Id, IdVec};
 use flowproof_model::words::quoted;
 use flowproof_model::{ElementId, Hint};
-use flowproof_net::{Id, IdVec};
 
 use super::order::{Moment, Order};
 use super::tree::{ActivityId, Kind, LoopStyle, Scope, Tree};

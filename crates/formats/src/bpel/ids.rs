@@ -1,6 +1,6 @@
 //! The ids of the parts of a tree.
 
-use flowproof_net::id_type;
+use flowproof_index::id_type;
 
 id_type!(
     /// An activity. Those inside it follow it directly.

@@ -2,9 +2,9 @@
 
 use std::cell::Cell;
 
+use flowproof_index::Id;
 use flowproof_index::graph::reachable;
 use flowproof_model::TaskId;
-use flowproof_net::Id;
 
 use super::tree::{ActivityId, Kind, LoopStyle, Tree};
 

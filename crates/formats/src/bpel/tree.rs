@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use flowproof_index::{Id, IdVec};
 use flowproof_model::{Diagram, Element, ElementId, Party, PartyId, Task, TaskId};
-use flowproof_net::{Id, IdVec};
 
 use super::fault::{Catch, Fault, Raised};
 pub(super) use super::ids::{ActivityId, LinkId};

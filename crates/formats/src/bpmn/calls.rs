@@ -1,7 +1,7 @@
 //! Resolving call activities, and with that which processes run on their own and which activities are tasks.
 
+use flowproof_index::IdVec;
 use flowproof_model::{Diagnostic, ElementKind, PartyId, Task};
-use flowproof_net::IdVec;
 use hashbrown::HashMap;
 
 use super::Library;

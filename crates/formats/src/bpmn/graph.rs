@@ -1,7 +1,7 @@
 //! A model as a graph of flow nodes: what the reader makes of the XML, and what the translation works on.
 
+use flowproof_index::{IdVec, id_type};
 use flowproof_model::{Diagnostic, Diagram, Element, ElementId, Party, PartyId, Task, TaskId};
-use flowproof_net::{IdVec, id_type};
 use smallvec::SmallVec;
 
 use crate::scope::{Fault, FaultKind};

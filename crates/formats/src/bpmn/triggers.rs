@@ -3,8 +3,8 @@
 use std::cell::OnceCell;
 
 use flowproof_index::graph::{Components, reachable, reached};
+use flowproof_index::{Id, IdVec, id_type};
 use flowproof_model::ElementId;
-use flowproof_net::{Id, IdVec, id_type};
 use hashbrown::{HashMap, HashSet};
 
 use super::graph::{ContainerId, Definition, Graph, Kind, NodeId};

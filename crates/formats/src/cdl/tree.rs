@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use flowproof_index::{Id, IdVec, id_type};
 use flowproof_model::{Element, ElementId, Schedule, TaskId};
-use flowproof_net::{Id, IdVec, id_type};
 
 use super::term::Term;
 

@@ -1,10 +1,11 @@
 //! A flow as a workflow: a place for each node and each value of a cell, and a transition for each case of an edge.
 
+use flowproof_index::{Id, IdVec};
 use flowproof_model::{
     Access, AccessMode, DataItem, Diagram, ElementId, Ending, ItemId, Party, PartyId, Role, Task, TaskId,
     Tempo, Timer, Workflow,
 };
-use flowproof_net::{Id, IdVec, PlaceId};
+use flowproof_net::PlaceId;
 use hashbrown::HashMap;
 
 use super::Result;

@@ -2,8 +2,9 @@
 
 use std::fmt::{self, Write as _};
 
+use flowproof_index::Id;
 use flowproof_model::{Ending, Label, Policy, Role, Workflow};
-use flowproof_net::{Id, PlaceId, TransitionId};
+use flowproof_net::{PlaceId, TransitionId};
 
 /// Names are wrapped at about this many characters.
 const WIDTH: usize = 22;

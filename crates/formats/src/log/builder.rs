@@ -3,10 +3,10 @@
 use std::hash::BuildHasher;
 
 use flowproof_budget::Budget;
+use flowproof_index::{Id, IdVec};
 use flowproof_model::log::*;
 use flowproof_model::words::quoted;
 use flowproof_model::{AccessMode, Diagnostic};
-use flowproof_net::{Id, IdVec};
 
 use super::cases::{Cases, Detail, Phase};
 use super::dictionary::{CaseNames, Names};

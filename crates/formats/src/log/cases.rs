@@ -4,9 +4,9 @@
 
 use std::collections::VecDeque;
 
+use flowproof_index::Id;
 use flowproof_model::AccessMode;
 use flowproof_model::log::{PerformerId, Step, TeamId, Timestamp, Use, UsesId};
-use flowproof_net::Id;
 
 use super::dictionary::Sets;
 

@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 
+use flowproof_index::IdVec;
 use flowproof_model::words::quoted;
 use flowproof_model::{Diagnostic, ElementId, ElementKind, Preset, Workflow};
-use flowproof_net::{Arc, Arcs, IdVec, Marking, PlaceId, Tokens};
+use flowproof_net::{Arc, Arcs, Marking, PlaceId, Tokens};
 use hashbrown::HashMap;
 
 use super::lexer::Lexer;

@@ -1,8 +1,9 @@
 //! What the writers of plain nets share: legal ids, labels, and the record of what the format cannot say.
 
+use flowproof_index::IdVec;
 use flowproof_model::name::Taken;
 use flowproof_model::{Diagnostic, Label, Policy, Preset, TaskId, Workflow};
-use flowproof_net::{IdVec, PlaceId, TransitionId};
+use flowproof_net::{PlaceId, TransitionId};
 
 use super::meaning;
 use crate::{ReadError, Source};

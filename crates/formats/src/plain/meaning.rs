@@ -6,12 +6,13 @@
 
 use std::fmt::Write as _;
 
+use flowproof_index::{Id, IdVec};
 use flowproof_model::words::quoted;
 use flowproof_model::{
     Diagnostic, Element, ElementId, ElementKind, Ending, Party, Place, Preset, Role, Task, Transition,
     Workflow,
 };
-use flowproof_net::{Id, IdVec, PlaceId, TransitionId};
+use flowproof_net::{PlaceId, TransitionId};
 use hashbrown::HashMap;
 
 use super::Export;

@@ -4,12 +4,13 @@ mod export;
 mod meaning;
 mod roles;
 
+use flowproof_index::IdVec;
 use flowproof_model::words::quoted;
 use flowproof_model::{
     Diagnostic, Diagram, Element, ElementId, ElementKind, Ending, Party, PartyId, Place, Position, Preset,
     Role, Task, TaskId, Transition, Workflow,
 };
-use flowproof_net::{Arcs, IdVec, Marking, NetBuilder, PlaceId, Tokens, TransitionId};
+use flowproof_net::{Arcs, Marking, NetBuilder, PlaceId, Tokens, TransitionId};
 
 use crate::xml::Node;
 

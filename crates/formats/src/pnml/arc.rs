@@ -1,7 +1,8 @@
 //! The arcs of each transition, of all the kinds that editors draw.
 
+use flowproof_index::IdVec;
 use flowproof_model::words::quoted;
-use flowproof_net::{Arc, Arcs, IdVec};
+use flowproof_net::{Arc, Arcs};
 
 use super::label::{Counter, Label, flag, refuse_unknown};
 use super::outline::{Outline, StepId, Target};

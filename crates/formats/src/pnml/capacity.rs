@@ -1,8 +1,9 @@
 //! Place capacities, by the complement construction: a second place counts the room that is left.
 
+use flowproof_index::IdVec;
 use flowproof_model::words::quoted;
 use flowproof_model::{Diagnostic, Element, Ending, Place, Role, Workflow};
-use flowproof_net::{Arc, IdVec, Marking, NetBuilder, PlaceId, Tokens};
+use flowproof_net::{Arc, Marking, NetBuilder, PlaceId, Tokens};
 
 use super::unsupported;
 use crate::ReadError;

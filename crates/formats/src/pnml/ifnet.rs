@@ -2,12 +2,13 @@
 //!
 //! A place becomes one place for each colour that it can hold.
 
+use flowproof_index::{Id, IdVec};
 use flowproof_model::words::quoted;
 use flowproof_model::{
     Access, AccessMode, DataItem, Diagnostic, Element, ElementId, ElementKind, ItemId, Place, Preset, Role,
     TaskId, Workflow,
 };
-use flowproof_net::{Arc, Arcs, Id, IdVec, NetBuilder, PlaceId, Tokens, TransitionId};
+use flowproof_net::{Arc, Arcs, NetBuilder, PlaceId, Tokens, TransitionId};
 use hashbrown::HashMap;
 
 use super::capacity::{self, Capacity};

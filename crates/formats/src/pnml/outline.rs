@@ -1,8 +1,9 @@
 //! Gathers the nodes and arcs of a net from its pages, and resolves the ids that they go by.
 
+use flowproof_index::{Id, IdVec, id_type};
 use flowproof_model::Diagnostic;
 use flowproof_model::words::quoted;
-use flowproof_net::{Id, IdVec, PlaceId, id_type};
+use flowproof_net::PlaceId;
 use hashbrown::{HashMap, HashSet};
 
 use super::label::{flag, refuse_unknown};

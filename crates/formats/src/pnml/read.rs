@@ -1,8 +1,9 @@
 //! Turns the parts of a PNML net into a workflow.
 
+use flowproof_index::IdVec;
 use flowproof_model::words::quoted;
 use flowproof_model::{Diagnostic, ElementId, ElementKind, Party, PartyId, TaskId, Workflow};
-use flowproof_net::{Arcs, IdVec, Marking, PlaceId, TransitionId};
+use flowproof_net::{Arcs, Marking, PlaceId, TransitionId};
 use hashbrown::HashMap;
 
 use super::capacity::{self, Capacity};

@@ -1,8 +1,9 @@
 //! Priorities and delays. The analyses know neither, so a net may have them only where they never decide anything.
 
+use flowproof_index::IdVec;
 use flowproof_model::Workflow;
 use flowproof_model::words::quoted;
-use flowproof_net::{IdVec, Marking, Net, TransitionId};
+use flowproof_net::{Marking, Net, TransitionId};
 use hashbrown::HashSet;
 
 use super::label::{Label, flag};

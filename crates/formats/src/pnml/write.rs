@@ -3,8 +3,9 @@
 use std::collections::VecDeque;
 use std::fmt::{self, Write as _};
 
+use flowproof_index::IdVec;
 use flowproof_model::{Diagnostic, ElementId, Ending, Policy, Workflow};
-use flowproof_net::{Arc, IdVec, Net, PlaceId, TransitionId};
+use flowproof_net::{Arc, Net, PlaceId, TransitionId};
 
 use super::{INVISIBLE, TOOL};
 use crate::names::list;

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use flowproof_index::Id;
 use flowproof_model::{
     Diagnostic, ItemId, Label, Lattice, Level, PartyId, Policy, Position, Preset, Workflow,
 };
-use flowproof_net::Id;
 
 use super::ResolveError;
 use super::data::Data;

@@ -2,10 +2,10 @@
 
 use std::cell::OnceCell;
 
+use flowproof_index::IdVec;
 use flowproof_model::name::{collapse, fold};
 use flowproof_model::words::{join, quoted};
 use flowproof_model::{ElementId, ElementKind, ItemId, PartyId, TaskId, Workflow};
-use flowproof_net::IdVec;
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 

@@ -1,8 +1,8 @@
 //! Hands the values of a section to the things that its names stand for.
 
+use flowproof_index::IdVec;
 use flowproof_model::TaskId;
 use flowproof_model::words::quoted;
-use flowproof_net::IdVec;
 use hashbrown::{HashMap, HashSet};
 
 use super::directory::{Directory, Kind, Target};

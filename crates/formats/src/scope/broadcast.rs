@@ -3,8 +3,9 @@
 //! One transition for each set of waiting listeners would be exponential. Instead every listener is served by
 //! its own two steps, while the thrower and those already served are held until the round is over.
 
+use flowproof_index::{Rows, id_type};
 use flowproof_model::{ElementId, Role};
-use flowproof_net::{PlaceId, Rows, TransitionId, id_type};
+use flowproof_net::{PlaceId, TransitionId};
 use hashbrown::HashSet;
 
 use super::{Builder, Link, Step};

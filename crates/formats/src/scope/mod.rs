@@ -9,8 +9,9 @@ mod handlers;
 mod instances;
 mod step;
 
+use flowproof_index::{Id, IdVec, id_type};
 use flowproof_model::{Crowd, Diagnostic, ElementId, Place, Role, Tempo, Transition};
-use flowproof_net::{Arc, Arcs, Id, IdVec, Net, NetBuilder, PlaceId, TransitionId, id_type};
+use flowproof_net::{Arc, Arcs, Net, NetBuilder, PlaceId, TransitionId};
 
 pub(crate) use broadcast::SignalId;
 pub(crate) use handlers::{Fault, FaultKind, Handler, Handlers};

@@ -1,7 +1,7 @@
 //! How each element of a workflow is drawn.
 
+use flowproof_index::IdVec;
 use flowproof_model::{ElementId, ElementKind, PartyId, Policy, TaskId, Workflow};
-use flowproof_net::IdVec;
 
 use super::{Node, Shape};
 

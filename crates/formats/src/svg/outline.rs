@@ -3,8 +3,9 @@
 
 use std::collections::BTreeSet;
 
+use flowproof_index::Id;
 use flowproof_model::{ElementId, Role};
-use flowproof_net::{Id, PlaceId};
+use flowproof_net::PlaceId;
 use hashbrown::HashMap;
 
 use super::nodes::Nodes;

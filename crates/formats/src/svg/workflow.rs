@@ -1,7 +1,8 @@
 //! What is drawn of a workflow: a net as it is, BPMN by its flows, and a block structure by its outline.
 
+use flowproof_index::{Id, IdVec};
 use flowproof_model::{ElementId, ElementKind, Ending, Flow, Policy, Role, Workflow};
-use flowproof_net::{Id, IdVec, PlaceId};
+use flowproof_net::PlaceId;
 
 use super::nodes::Nodes;
 use super::{Arrow, Graph, Node, Shape, Stroke, outline};

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use flowproof_index::{IdVec, id_type};
 use flowproof_model::log::{PerformerKind, Step};
 use flowproof_model::{ElementId, Observer, PartyId};
-use flowproof_net::{IdVec, id_type};
 use hashbrown::HashMap;
 
 use super::Subject;

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use flowproof_budget::Exhausted;
+use flowproof_index::{Id, IdVec};
 use flowproof_model::log::{CaseId, Instant};
 use flowproof_model::{Channel, ElementId, Resource, ResourceId, SecretId};
-use flowproof_net::{Id, IdVec};
 
 use super::finding::Details;
 use super::measure::{Signs, Study, is_enough};

@@ -1,9 +1,9 @@
 //! The time that each case took from the first completion of one step to the next completion of another.
 
 use flowproof_budget::Exhausted;
+use flowproof_index::IdVec;
 use flowproof_model::log::{ActivityId, CaseId, Instant};
 use flowproof_model::{Deadline, DeadlineId, Duration, ElementId, ElementKind, Interval};
-use flowproof_net::IdVec;
 
 use super::finding::{Details, Finding};
 use super::{Context, Observations, Subject, cases};

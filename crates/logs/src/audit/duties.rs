@@ -1,8 +1,8 @@
 //! Separation and binding of duty, between the persons who took the steps of a case.
 
 use flowproof_budget::Exhausted;
+use flowproof_index::IdVec;
 use flowproof_model::{Breach, Duty, DutyKind, ElementId, PartyId, Rule};
-use flowproof_net::IdVec;
 
 use super::actors::ActorId;
 use super::finding::{Details, Gathering};

@@ -15,9 +15,9 @@ mod survey;
 mod walls;
 
 use flowproof_budget::{Budget, Exhausted};
+use flowproof_index::IdVec;
 use flowproof_model::log::{ActivityId, EventLog};
 use flowproof_model::{ElementId, PartyId, Policy, Verdict, Workflow, words};
-use flowproof_net::IdVec;
 
 use crate::Binding;
 use crate::statistics::Chance;

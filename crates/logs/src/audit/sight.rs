@@ -1,8 +1,8 @@
 //! What an observer sees of each case, and the signs in that which may tell something.
 
+use flowproof_index::{Id, IdVec, Rows, id_type};
 use flowproof_model::Channel;
 use flowproof_model::log::{ActivityId, CaseId, EventLog, Instant, Step};
-use flowproof_net::{Id, IdVec, Rows, id_type};
 
 use super::measure::Signs;
 use crate::statistics::{Condition, Scale};

@@ -1,8 +1,8 @@
 //! A log in figures.
 
+use flowproof_index::IdVec;
 use flowproof_model::log::{ActivityId, EventLog, Instant};
 use flowproof_model::{Duration, Interval};
-use flowproof_net::IdVec;
 
 use crate::statistics::{Tally, histogram};
 use crate::variants::Variants;

@@ -1,8 +1,8 @@
 //! Without a policy: which party can tell most about which optional step of the others?
 
+use flowproof_index::IdVec;
 use flowproof_model::Channel;
 use flowproof_model::log::{ActivityId, CaseId, PerformerId, PerformerKind};
-use flowproof_net::IdVec;
 
 use super::measure::{Study, is_enough};
 use super::sight::Sight;

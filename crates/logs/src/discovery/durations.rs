@@ -1,9 +1,9 @@
 //! How long each activity took, from when it became possible to its completion.
 
 use fixedbitset::FixedBitSet;
+use flowproof_index::{Id, IdVec};
 use flowproof_model::Interval;
 use flowproof_model::log::{ActivityId, EventLog};
-use flowproof_net::{Id, IdVec};
 
 use super::{NodeId, Operator, Tree};
 

@@ -2,8 +2,8 @@
 
 use fixedbitset::FixedBitSet;
 use flowproof_budget::{Budget, Exhausted};
+use flowproof_index::{Id, IdVec};
 use flowproof_model::log::ActivityId;
-use flowproof_net::{Id, IdVec};
 use hashbrown::HashMap;
 
 use super::cuts::{self, Parts};

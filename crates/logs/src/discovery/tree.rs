@@ -1,7 +1,7 @@
 //! Process trees.
 
+use flowproof_index::{Id, IdVec, id_type};
 use flowproof_model::log::ActivityId;
-use flowproof_net::{Id, IdVec, id_type};
 
 id_type!(
     /// A [`Node`] of a tree.

@@ -3,12 +3,13 @@
 //! Every branch of a decision is a silent transition of its own, so that tasks never race for a token and the
 //! analyses of time see a choice.
 
+use flowproof_index::IdVec;
 use flowproof_model::log::EventLog;
 use flowproof_model::{
     Diagram, Element, ElementId, ElementKind, Ending, Frequency, Place, Position, Role, Task, TaskId,
     Transition, Workflow,
 };
-use flowproof_net::{Arcs, IdVec, NetBuilder, PlaceId, TransitionId};
+use flowproof_net::{Arcs, NetBuilder, PlaceId, TransitionId};
 
 use super::{NodeId, Operator, Tree};
 use crate::binding::add_task;

@@ -3,9 +3,9 @@
 mod moves;
 
 use flowproof_budget::{Budget, Exhausted};
+use flowproof_index::IdVec;
 use flowproof_model::log::{ActivityId, CaseId, EventLog};
 use flowproof_model::{ElementId, Workflow};
-use flowproof_net::IdVec;
 use hashbrown::HashSet;
 
 use crate::Binding;

@@ -5,10 +5,10 @@
 
 use std::ops::Range;
 
-use flowproof_index::Interner;
+use flowproof_index::{Id, IdVec, Interner, id_type};
 use flowproof_model::log::ActivityId;
 use flowproof_model::{ElementId, ElementKind, Ending, Role, Tempo, Workflow};
-use flowproof_net::{Id, IdVec, Marking, Net, PlaceId, Tokens, TransitionId, id_type};
+use flowproof_net::{Marking, Net, PlaceId, Tokens, TransitionId};
 use hashbrown::{HashMap, HashSet};
 
 use crate::Binding;

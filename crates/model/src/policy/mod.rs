@@ -6,7 +6,7 @@ mod resource;
 mod secret;
 mod timing;
 
-use flowproof_net::IdVec;
+use flowproof_index::IdVec;
 
 use crate::{Lattice, Level, Preset, TaskId};
 pub use cost::Cost;

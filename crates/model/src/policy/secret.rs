@@ -1,7 +1,6 @@
 //! What an observer must not be able to infer.
 
-use flowproof_index::id_type;
-use flowproof_net::IdVec;
+use flowproof_index::{IdVec, id_type};
 
 use crate::{ElementId, PartyId, Position, Workflow};
 

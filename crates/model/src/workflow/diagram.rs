@@ -1,6 +1,7 @@
 //! What a process format says beyond the net: its arrows, its data and its timers.
 
-use flowproof_net::{IdVec, PlaceId, TransitionId, id_type};
+use flowproof_index::{IdVec, id_type};
+use flowproof_net::{PlaceId, TransitionId};
 
 use super::{ElementId, Namesakes, Observed, PartyId};
 

@@ -1,6 +1,6 @@
 //! The things in a source file that findings speak of.
 
-use flowproof_net::id_type;
+use flowproof_index::id_type;
 
 use crate::Position;
 

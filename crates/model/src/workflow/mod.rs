@@ -7,7 +7,8 @@ mod namesakes;
 mod observed;
 mod tempo;
 
-use flowproof_net::{Id, IdVec, Marking, Net, PlaceId, TransitionId, id_type};
+use flowproof_index::{Id, IdVec, id_type};
+use flowproof_net::{Marking, Net, PlaceId, TransitionId};
 
 pub use diagram::{
     Access, AccessMode, Crowd, DataItem, Diagram, Flow, Hint, ItemId, Schedule, Timer, Transfer,

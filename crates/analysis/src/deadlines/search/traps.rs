@@ -1,7 +1,6 @@
 //! Loops that a case cannot leave.
 
-use flowproof_index::distinct;
-use flowproof_net::{IdVec, Rows};
+use flowproof_index::{IdVec, Rows, distinct};
 
 use super::Search;
 use crate::deadlines::tree::NodeId;

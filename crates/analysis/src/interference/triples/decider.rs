@@ -1,10 +1,11 @@
 //! The order in which the arguments are tried.
 
 use flowproof_budget::{Budget, Exhausted};
+use flowproof_index::IdVec;
 use flowproof_model::{Role, Triple, Workflow};
 use flowproof_net::termination::find_pump;
 use flowproof_net::{
-    Allowance, Concurrency, GaveUp, IdVec, Net, PlaceId, Run, TransitionId, bounded_places, reach, refute,
+    Allowance, Concurrency, GaveUp, Net, PlaceId, Run, TransitionId, bounded_places, reach, refute,
 };
 
 use super::diagram::Survey;

@@ -1,9 +1,10 @@
 //! Triples on a decision diagram of all reachable markings. One closure serves all triples with the same `high`.
 
 use flowproof_budget::Budget;
+use flowproof_index::IdVec;
 use flowproof_model::{Influence, Policy, Triple, Workflow};
 use flowproof_net::symbolic::{Forest, Set, Space, Step};
-use flowproof_net::{Allowance, GaveUp, IdVec, PlaceId};
+use flowproof_net::{Allowance, GaveUp, PlaceId};
 
 use super::query::{Queries, probe_on_safe_place};
 use super::structure::is_void_if_safe;

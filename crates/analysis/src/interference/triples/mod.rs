@@ -20,8 +20,9 @@ mod structure;
 mod walks;
 
 use flowproof_budget::{Budget, Exhausted};
+use flowproof_index::IdVec;
 use flowproof_model::{Influence, Triple, Workflow};
-use flowproof_net::{IdVec, Net, Run, TransitionId};
+use flowproof_net::{Net, Run, TransitionId};
 
 pub(crate) use decider::Decider;
 pub use diagram::by_diagram_alone;

@@ -3,8 +3,9 @@
 //! The query net is the workflow's net plus two transitions. The *probe* stands for `high` and starts a second
 //! phase, in which declassifiers may not fire. The *goal* stands for `low` in that phase.
 
+use flowproof_index::IdVec;
 use flowproof_model::{Influence, Triple};
-use flowproof_net::{Arc, Arcs, IdVec, Net, NetBuilder, PlaceId, Run, TransitionId, slice};
+use flowproof_net::{Arc, Arcs, Net, NetBuilder, PlaceId, Run, TransitionId, slice};
 
 use super::{Demonstration, threshold, writes};
 use crate::behaviour::buffers;

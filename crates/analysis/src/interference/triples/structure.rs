@@ -1,7 +1,8 @@
 //! Triples that need no search.
 
+use flowproof_index::IdVec;
 use flowproof_model::{Influence, Triple};
-use flowproof_net::{Concurrency, IdVec, Net, PlaceId, PlaceSet, Relaxation, TransitionId};
+use flowproof_net::{Concurrency, Net, PlaceId, PlaceSet, Relaxation, TransitionId};
 use hashbrown::HashSet;
 
 use super::{Capacity, threshold, writes};

@@ -7,8 +7,9 @@
 use std::rc::Rc;
 
 use flowproof_budget::{Budget, Exhausted};
+use flowproof_index::IdVec;
 use flowproof_model::{Influence, Triple};
-use flowproof_net::{IdVec, Net, PlaceId, Run, TransitionId, Walk};
+use flowproof_net::{Net, PlaceId, Run, TransitionId, Walk};
 
 use super::{Capacity, Demonstration, threshold};
 

@@ -8,10 +8,10 @@ mod oracle;
 mod solver;
 
 use flowproof_budget::Budget;
+use flowproof_index::{Id, IdVec};
 use flowproof_model::{
     Channel, Conclusion, Cost, ElementId, ItemId, Label, Observer, Policy, TaskId, Workflow,
 };
-use flowproof_net::{Id, IdVec};
 
 use super::channels::Channels;
 use super::sight::Sight;

@@ -1,7 +1,7 @@
 //! The cheapest set of tasks to keep in house that meets given demands: an integer program.
 
+use flowproof_index::{Id, IdVec};
 use flowproof_model::{Cost, TaskId};
-use flowproof_net::{Id, IdVec};
 use microlp::{ComparisonOp, OptimizationDirection, Problem};
 
 /// Demands on what stays in house. The nodes are the tasks and, after them, anything that links them.

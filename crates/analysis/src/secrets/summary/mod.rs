@@ -7,7 +7,8 @@
 mod rules;
 mod words;
 
-use flowproof_net::{Arc, Arcs, Id, IdVec, Marking, PlaceId, TransitionId};
+use flowproof_index::{Id, IdVec};
+use flowproof_net::{Arc, Arcs, Marking, PlaceId, TransitionId};
 use hashbrown::HashMap;
 
 use super::knowledge::Seen;

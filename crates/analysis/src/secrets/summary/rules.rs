@@ -3,7 +3,8 @@
 //! A token that enters a fragment can always leave it, and nothing outside depends on where inside it is: all the
 //! places of a fragment are safe, inhibit the same transitions and are emptied by the same.
 
-use flowproof_net::{Arc, Arcs, Id, IdVec, Marking, PlaceId, Tokens, TransitionId};
+use flowproof_index::{Id, IdVec};
+use flowproof_net::{Arc, Arcs, Marking, PlaceId, Tokens, TransitionId};
 use hashbrown::HashMap;
 use hashbrown::hash_map::Entry;
 

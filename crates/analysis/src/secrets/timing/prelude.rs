@@ -4,8 +4,8 @@
 //! What follows a gate is independent of the times before it. So a lap that ends before a gate is the same with the
 //! secret and without. And if the gate is seen, a stopwatch that starts there tells all that an earlier one can.
 
+use flowproof_index::Id;
 use flowproof_index::graph::reached;
-use flowproof_net::Id;
 use hashbrown::{HashMap, HashSet};
 use petgraph::Direction;
 use petgraph::algo::dominators;

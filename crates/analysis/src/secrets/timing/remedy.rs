@@ -1,12 +1,12 @@
 //! The delay that closes a timing leak: a step is held back until the latest moment at which it could be ready.
 
 use flowproof_budget::Budget;
-use flowproof_index::distinct;
+use flowproof_index::{Id, distinct};
 use flowproof_model::{
     DeadlineId, Duration, Element, ElementId, ElementKind, Interval, Place, Policy, Remedy, Role, Sighting,
     Transition, Workflow,
 };
-use flowproof_net::{Arcs, Id, PlaceId, TransitionId};
+use flowproof_net::{Arcs, PlaceId, TransitionId};
 
 use super::runs::Runs;
 use crate::behaviour::occurrences::Occurrences;

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use flowproof_budget::Budget;
+use flowproof_index::{Id, IdVec};
 use flowproof_model::{Conclusion, Duration, ElementId, Interval};
-use flowproof_net::{Id, IdVec, PlaceId, Run};
+use flowproof_net::{PlaceId, Run};
 use hashbrown::{HashMap, HashSet};
 
 use super::times::{Span, Times, meets};

@@ -10,8 +10,8 @@ mod vocabulary;
 mod watch;
 
 use flowproof_budget::Budget;
+use flowproof_index::{Id, Rows};
 use flowproof_model::{Diagnostic, ElementId, Policy, Workflow};
-use flowproof_net::{Id, Rows};
 use flowproof_timed::model::{Expr, Network};
 
 use super::{Phase, StepId, Test, TimedNet, gaps, subject};

@@ -2,9 +2,10 @@
 
 use std::cell::Cell;
 
+use flowproof_index::IdVec;
 use flowproof_model::name::Taken;
 use flowproof_model::{Diagnostic, Duration, ElementId, Policy, Role, Workflow};
-use flowproof_net::{IdVec, PlaceId};
+use flowproof_net::PlaceId;
 use flowproof_timed::model::{
     BinaryOp, ChannelKind, Expr, Network, ProcessId, Storage, Type, Variable, VariableId,
 };

@@ -1,7 +1,8 @@
 //! Tasks that compete for tokens are chosen when they start, not by which would finish first.
 
+use flowproof_index::{Id, IdVec, Rows};
 use flowproof_model::{ElementKind, Interval, Resource, Role, Tempo};
-use flowproof_net::{Arc, Id, IdVec, PlaceId, Rows, Tokens, TransitionId};
+use flowproof_net::{Arc, PlaceId, Tokens, TransitionId};
 
 use hashbrown::HashMap;
 

@@ -1,7 +1,7 @@
 //! Variables and partner links: what a name stands for, and who uses it.
 
+use flowproof_index::IdVec;
 use flowproof_model::{Access, AccessMode, DataItem, ElementId, ElementKind, ItemId, Party, PartyId};
-use flowproof_net::IdVec;
 use hashbrown::HashMap;
 
 use super::{Reader, filled};

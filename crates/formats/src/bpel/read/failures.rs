@@ -1,7 +1,7 @@
 //! Activities that end in a fault, and the data that goes with it to a handler.
 
+use flowproof_index::Rows;
 use flowproof_model::{AccessMode, ElementId, Flow, ItemId};
-use flowproof_net::Rows;
 
 use super::Reader;
 use crate::bpel::Faults;

@@ -1,8 +1,8 @@
 //! Flows and their links: both ends of each, and what lies between them.
 
+use flowproof_index::IdVec;
 use flowproof_model::words::quoted;
 use flowproof_model::{ElementId, ElementKind};
-use flowproof_net::IdVec;
 use hashbrown::HashMap;
 
 use super::{Context, Reader, Result, describe, expression, filled, is_named_part};

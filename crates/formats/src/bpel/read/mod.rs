@@ -14,8 +14,8 @@ mod scope;
 
 use std::borrow::Cow;
 
+use flowproof_index::Id;
 use flowproof_model::{Diagnostic, ElementId, ElementKind, Task, TaskId};
-use flowproof_net::Id;
 use hashbrown::HashMap;
 
 pub(crate) use dialect::is_root;

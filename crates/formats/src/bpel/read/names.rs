@@ -1,7 +1,7 @@
 //! Ids and labels. WS-BPEL has no ids, and its names are optional and need not differ.
 
+use flowproof_index::Id;
 use flowproof_model::{Element, ElementId, ElementKind};
-use flowproof_net::Id;
 use hashbrown::{HashMap, HashSet};
 
 use super::dialect::ACTIVITIES;

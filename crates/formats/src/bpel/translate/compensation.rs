@@ -1,7 +1,8 @@
 //! Undoing completed scopes, against the direction of control. A handler is built anew wherever it is called.
 
+use flowproof_index::id_type;
 use flowproof_model::{Diagnostic, Role};
-use flowproof_net::{PlaceId, id_type};
+use flowproof_net::PlaceId;
 use petgraph::algo::toposort;
 use petgraph::graph::DiGraph;
 

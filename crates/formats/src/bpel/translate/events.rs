@@ -1,7 +1,8 @@
 //! Event handlers, which run beside the activity of their scope.
 
+use flowproof_index::Id;
 use flowproof_model::{ElementId, Role};
-use flowproof_net::{Id, PlaceId};
+use flowproof_net::PlaceId;
 
 use super::{Context, Result, Translator, occurrence};
 use crate::bpel::tree::{ActivityId, Scope};

@@ -1,7 +1,8 @@
 //! Throwing a fault: it stops its frame in the same step, and then waits for the scopes inside to wind down.
 
+use flowproof_index::id_type;
 use flowproof_model::{ElementId, Role};
-use flowproof_net::{PlaceId, id_type};
+use flowproof_net::PlaceId;
 use hashbrown::HashMap;
 
 use super::{Context, Translator};

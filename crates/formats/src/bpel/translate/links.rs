@@ -2,8 +2,9 @@
 //!
 //! A link is one token on one of two places, true or false, which its target takes.
 
+use flowproof_index::Id;
 use flowproof_model::Role;
-use flowproof_net::{Id, PlaceId, TransitionId};
+use flowproof_net::{PlaceId, TransitionId};
 use hashbrown::{HashMap, HashSet};
 
 use super::{Context, Result, Translator};

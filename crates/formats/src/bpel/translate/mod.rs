@@ -13,8 +13,9 @@ mod links;
 mod loops;
 mod scope;
 
+use flowproof_index::{Id, IdVec};
 use flowproof_model::{Crowd, Diagnostic, ElementId, Role, Tempo};
-use flowproof_net::{Id, IdVec, PlaceId, TransitionId};
+use flowproof_net::{PlaceId, TransitionId};
 
 use super::fault::Catch;
 use super::order::Order;

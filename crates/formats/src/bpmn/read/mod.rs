@@ -5,9 +5,9 @@ mod flow;
 mod node;
 mod party;
 
+use flowproof_index::Id;
 use flowproof_model::name::collapse;
 use flowproof_model::{Element, ElementId, ElementKind, ItemId, PartyId};
-use flowproof_net::Id;
 use hashbrown::HashMap;
 
 use super::graph::{AdHoc, Container, ContainerId, Graph, MAX_NESTING, NodeId};

@@ -1,6 +1,7 @@
 //! Undoing completed activities, the later ones first.
 
-use flowproof_net::{IdVec, PlaceId};
+use flowproof_index::IdVec;
+use flowproof_net::PlaceId;
 use hashbrown::HashSet;
 
 use super::level::{Level, Site};

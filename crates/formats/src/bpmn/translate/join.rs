@@ -1,7 +1,8 @@
 //! Parallel, inclusive and complex joins.
 
+use flowproof_index::Id;
 use flowproof_model::Role;
-use flowproof_net::{Id, PlaceId, TransitionId};
+use flowproof_net::{PlaceId, TransitionId};
 use hashbrown::{HashMap, HashSet};
 
 use super::level::{Level, Site};

@@ -6,8 +6,9 @@
 
 use std::rc::Rc;
 
+use flowproof_index::{IdVec, id_type};
 use flowproof_model::{Role, Tempo};
-use flowproof_net::{IdVec, PlaceId, id_type};
+use flowproof_net::PlaceId;
 use hashbrown::{HashMap, HashSet};
 
 use super::compensation::{Completed, Request};

@@ -17,8 +17,9 @@ mod throwing;
 
 use std::cell::Cell;
 
+use flowproof_index::IdVec;
 use flowproof_model::{Crowd, Diagnostic, ElementId, Role};
-use flowproof_net::{IdVec, PlaceId, TransitionId};
+use flowproof_net::{PlaceId, TransitionId};
 use hashbrown::HashMap;
 
 use super::calls::Root;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use flowproof_net::IdVec;
+use flowproof_index::IdVec;
 use flowproof_timed::model::{
     BinaryOp, Comparison, Expr, Network, Place, Root, Statement, Storage, Type, VariableId,
 };

@@ -7,10 +7,10 @@ mod data;
 mod moves;
 mod role;
 
+use flowproof_index::{Id, IdVec};
 use flowproof_model::name::Taken;
 use flowproof_model::words::quoted;
 use flowproof_model::{Diagnostic, Duration, ElementId, Interval, Schedule, TaskId, Timing};
-use flowproof_net::{Id, IdVec};
 use flowproof_timed::model::{BinaryOp, ChannelKind, Expr, Network, Storage, Type, Variable, VariableId};
 use hashbrown::{HashMap, HashSet};
 

@@ -1,6 +1,6 @@
 //! How each edge moves each thread, and which of those moves a role has to follow.
 
-use flowproof_net::{Id, IdVec};
+use flowproof_index::{Id, IdVec};
 use hashbrown::HashSet;
 
 use crate::cdl::flow::{EdgeId, Flow, NodeId, Origin, RegionId, ThreadId};

@@ -2,9 +2,9 @@
 
 use std::collections::VecDeque;
 
+use flowproof_index::{Id, IdVec};
 use flowproof_model::ElementId;
 use flowproof_model::words::quoted;
-use flowproof_net::{Id, IdVec};
 use hashbrown::HashMap;
 
 use super::{Edge, Flow, Node, NodeId, Origin, Region, RegionId, Thread, ThreadId, Trigger};

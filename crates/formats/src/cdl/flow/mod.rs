@@ -7,8 +7,8 @@ mod build;
 mod decisions;
 mod scopes;
 
+use flowproof_index::{Id, IdVec, id_type};
 use flowproof_model::{ElementId, TaskId};
-use flowproof_net::{Id, IdVec, id_type};
 
 use super::store::{Case, CellId};
 use super::tree::{ConditionId, RoleId, TimerId};

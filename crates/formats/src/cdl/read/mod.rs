@@ -9,9 +9,9 @@ mod perform;
 mod variables;
 mod xpath;
 
+use flowproof_index::{Id, IdVec};
 use flowproof_model::words::quoted;
 use flowproof_model::{Diagnostic, Element, ElementId, ElementKind};
-use flowproof_net::{Id, IdVec};
 use hashbrown::HashMap;
 
 use super::tree::{Choreography, RoleId, VariableId, WriteId};

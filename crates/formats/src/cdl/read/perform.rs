@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
+use flowproof_index::{Id, id_type};
 use flowproof_model::words::quoted;
 use flowproof_model::{Diagnostic, ElementId, ElementKind};
-use flowproof_net::{Id, id_type};
 use hashbrown::HashMap;
 
 use super::expression::{Time, mention};

@@ -3,9 +3,9 @@
 mod cases;
 mod evaluate;
 
+use flowproof_index::{IdVec, id_type};
 use flowproof_model::ElementId;
 use flowproof_model::words::quoted;
-use flowproof_net::{IdVec, id_type};
 use hashbrown::{HashMap, HashSet};
 
 pub use self::cases::{Case, MAX_CASES, conjoin};

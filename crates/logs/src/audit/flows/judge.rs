@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use flowproof_index::IdVec;
 use flowproof_model::log::CaseId;
 use flowproof_model::{Breach, Channel, ElementId, ItemId, PartyId, Rule, SecretId};
-use flowproof_net::IdVec;
 
 use super::Origin;
 use crate::audit::actors::ActorId;

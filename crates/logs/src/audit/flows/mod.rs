@@ -6,9 +6,9 @@ mod plan;
 use std::collections::BTreeMap;
 
 use flowproof_budget::Exhausted;
+use flowproof_index::{Id, IdVec};
 use flowproof_model::log::CaseId;
 use flowproof_model::{AccessMode, ElementId, ItemId, SecretId};
-use flowproof_net::{Id, IdVec};
 
 use super::{Context, Observations};
 use judge::{Judge, Moment};

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use flowproof_index::IdVec;
 use flowproof_model::log::{ActivityId, Step, Use};
 use flowproof_model::{AccessMode, ElementId, ItemId, Label, PartyId, SecretId};
-use flowproof_net::IdVec;
 
 use crate::audit::Subject;
 
