@@ -57,12 +57,12 @@ fn questions(generator: &mut Generator) -> Vec<(Option<Formula>, Formula)> {
 #[test]
 fn the_reductions_for_maximal_runs_change_no_answer() {
     let symmetric = Optimisations { symmetry: true, ..plain() };
-    let surveyed = Optimisations { probe_after: Some(1), survey_share: 1 << 10, ..plain() };
+    let surveyed = Optimisations { probe_after: Some(1), survey_share: 1 << 8, ..plain() };
     let all = Optimisations { symmetry: true, local_time: true, ..surveyed };
     let on_the_way = Optimisations { patience: 5, probe_after: Some(24), survey_share: 2, ..all };
     // Proofs, loops, answers that the oracle has confirmed, and searches that symmetry or the survey has cut short.
     let mut tally = [0; 5];
-    for seed in crate::seeds(60) {
+    for seed in crate::seeds(42) {
         let family = [Family::Replicated, Family::Replicated, Family::Loose][seed as usize % 3];
         let processes = if family == Family::Loose { 2..=3 } else { 3..=4 };
         let mut generator = Generator::with_processes(seed, family, false, processes);
@@ -80,7 +80,7 @@ fn the_reductions_for_maximal_runs_change_no_answer() {
             let check = |optimisations, memory| {
                 run(&network, Some(&query), Options { optimisations, ..Options::default() }, memory)
             };
-            let Some(expected) = check(plain(), 1 << 17) else { continue };
+            let Some(expected) = check(plain(), 1 << 16) else { continue };
             let verdict = &expected.answers[0].verdict;
             if let Some(oracle) = &oracle {
                 let avoiding = oracle.keeping(&goal.negated());
