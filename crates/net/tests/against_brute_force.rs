@@ -1,11 +1,14 @@
 //! Every engine and every reduction against the whole state space.
 
 use fastrand::Rng;
-use flowproof_budget::Budget;
+use flowproof_budget::{Budget, Exhausted, Limits};
 use flowproof_index::Id;
 use flowproof_net::symbolic::{Set, Space};
 use flowproof_net::termination::{self, Evidence, Limit, Reductions, Requirements, Symptom};
-use flowproof_net::{Allowance, Concurrency, Net, Pattern, Walk, bounded_places, reach, refute, slice};
+use flowproof_net::{
+    Allowance, Arc, Arcs, Concurrency, GaveUp, Net, NetBuilder, Pattern, PlaceId, Relaxation, Walk,
+    bounded_places, reach, refute, slice,
+};
 use flowproof_testing::nets::{self as random, StateSpace, show};
 use flowproof_testing::seeds;
 
@@ -20,10 +23,27 @@ fn in_batches(budget: &Budget) -> Allowance<'_> {
     Allowance::all(budget).in_batches_after(0)
 }
 
+/// The same with idle places after the first two, so that sets of places and markings take several words.
+fn across_words(net: &Net) -> Net {
+    const IDLE: usize = 58;
+    let moved = |place: &mut PlaceId| {
+        *place = PlaceId::from_index(place.index() + IDLE * usize::from(place.index() > 1))
+    };
+    let (mut builder, (first, rest)) = (NetBuilder::default(), net.initial().split_at(2));
+    first.iter().chain(&[0; IDLE]).chain(rest).for_each(|&tokens| _ = builder.place(tokens));
+    for mut arcs in net.transitions().map(|t| net.arcs(t)) {
+        let weighted = [&mut arcs.inputs, &mut arcs.outputs, &mut arcs.inhibitors].into_iter().flatten();
+        weighted.map(|arc| &mut arc.place).chain(&mut arcs.resets).for_each(moved);
+        builder.transition(arcs);
+    }
+    builder.build()
+}
+
 fn bounded_nets(cases: u64) -> impl Iterator<Item = (Net, StateSpace, Rng)> {
     seeds(cases).filter_map(|seed| {
         let mut rng = Rng::with_seed(seed);
         let net = random::net(&mut rng, 4 + seed as usize % 12);
+        let net = if seed % 16 == 5 { across_words(&net) } else { net };
         StateSpace::of(&net, MOST_MARKINGS).map(|space| (net, space, rng))
     })
 }
@@ -39,7 +59,7 @@ fn requirements(net: &Net, rng: &mut Rng) -> Requirements {
     };
     let limits = net.places().map(limit).collect();
     let patterns = [0, 1, 1, 1, 1, 1, 1, 2][rng.usize(..8)];
-    let mut want = |place: flowproof_net::PlaceId| match place.index() {
+    let mut want = |place: PlaceId| match place.index() {
         _ if rng.u8(0..24) == 0 => None,
         0 => Some(0),
         1 => rng.bool().then_some(1),
@@ -251,4 +271,56 @@ fn diagrams_hold_exactly_the_markings_that_they_should() {
         let (run, _) = space.run_into(end, net.initial(), (space.all, |_| true)).unwrap().unwrap();
         assert_eq!(net.replay(&run).as_ref(), Ok(&explicit.markings[goal]));
     }
+}
+
+#[test]
+fn a_guard_is_marked_whenever_a_place_that_implies_it_is() {
+    let mut implied = 0;
+    for (net, space, _) in bounded_nets(2500) {
+        let concurrency = Concurrency::of(&net, &Budget::unlimited()).unwrap();
+        let pairs = net.places().flat_map(|place| net.places().map(move |guard| (place, guard)));
+        for (place, guard) in pairs.filter(|&(place, guard)| concurrency.implies(place, guard)) {
+            assert!(space.markings.iter().all(|it| it[place] == 0 || it[guard] > 0), "{}", show(&net));
+            implied += usize::from(place != guard);
+        }
+    }
+    assert!(implied > 200, "only {implied} places are covered by a guard");
+}
+
+#[test]
+fn a_long_search_stops_at_the_limit_on_memory() {
+    let mut builder = NetBuilder::default();
+    let [source, pile] = [1, 0].map(|tokens| builder.place(tokens));
+    builder.transition(Arcs::moving([source], [source, pile]));
+    let mut far = Arcs::default();
+    far.inputs.push(Arc { place: pile, weight: 1 << 30 });
+    let goal = builder.transition(far);
+    let (net, budget) = (builder.build(), Budget::start(Limits { time: None, memory: Some(1 << 16) }));
+    assert!(!net.is_ordinary());
+    let stopped = reach(&net, net.initial(), goal, Allowance::all(&budget).at_most(1 << 20));
+    assert_eq!(stopped, Err(GaveUp::Budget(Exhausted::Memory(1 << 16))));
+}
+
+#[test]
+fn the_relaxation_reaches_every_place_that_can_be_marked() {
+    let mut unreached = 0;
+    for (net, space, _) in bounded_nets(500) {
+        let mut relaxation = Relaxation::new(&net);
+        relaxation.spread(net.places().filter(|&place| net.initial()[place] > 0), |_| true);
+        for place in net.places().filter(|&place| !relaxation.reached(place)) {
+            assert!(space.markings.iter().all(|marking| marking[place] == 0), "{place:?}{}", show(&net));
+            unreached += 1;
+        }
+    }
+    assert!(unreached > 100, "only {unreached} places are ruled out");
+}
+
+#[test]
+fn a_diagram_stops_when_its_allowance_is_spent() {
+    let mut builder = NetBuilder::default();
+    let [from, to] = [300, 0].map(|tokens| builder.place(tokens));
+    builder.transition(Arcs::moving([from], [to]));
+    let (net, budget) = (builder.build(), Budget::unlimited());
+    let explore = |most| Space::explore(&net, |_, step| step, Allowance::all(&budget).at_most(most)).err();
+    assert_eq!([explore(2), explore(1000)], [Some(GaveUp::Markings(2)), None]);
 }
