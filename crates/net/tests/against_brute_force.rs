@@ -324,3 +324,35 @@ fn a_diagram_stops_when_its_allowance_is_spent() {
     let explore = |most| Space::explore(&net, |_, step| step, Allowance::all(&budget).at_most(most)).err();
     assert_eq!([explore(2), explore(1000)], [Some(GaveUp::Markings(2)), None]);
 }
+
+#[test]
+fn a_livelock_whose_cycle_repeats_a_transition_is_found() {
+    let mut builder = NetBuilder::default();
+    let [here, there, end] = [2, 0, 0].map(|tokens| builder.place(tokens));
+    builder.transition(Arcs::moving([here], [there]));
+    builder.transition(Arcs::moving([there, there], [here, here]));
+    let (net, budget) = (builder.build(), Budget::unlimited());
+    let finals = vec![net.places().map(|place| Some(u32::from(place == end))).collect()];
+    let requirements = Requirements { limits: net.places().map(|_| Limit::Bounded).collect(), finals };
+    let reductions = Reductions { structural: false, ..Reductions::default() };
+    let outcome = termination::check(&net, &requirements, reductions, Allowance::all(&budget));
+    let found = Vec::from_iter(outcome.evidence.iter().map(|found| (found.symptom, found.cycle.len())));
+    assert_eq!(found, [(Symptom::Livelock, 3)]);
+}
+
+#[test]
+fn a_search_that_is_long_enough_for_random_walks_ends_in_a_net_that_never_does() {
+    let mut builder = NetBuilder::default();
+    for _ in 0..13 {
+        let [on, off] = [1, 0].map(|tokens| builder.place(tokens));
+        [(on, off), (off, on)]
+            .into_iter()
+            .for_each(|(from, to)| _ = builder.transition(Arcs::moving([from], [to])));
+    }
+    let (net, budget) = (builder.build(), on_threads(2));
+    let requirements =
+        Requirements { limits: net.places().map(|_| Limit::One).collect(), finals: Vec::new() };
+    let reductions = Reductions { structural: false, stubborn: false, diagram_after: usize::MAX };
+    let outcome = termination::check(&net, &requirements, reductions, Allowance::all(&budget));
+    assert!(outcome.holds() && outcome.fired.iter().all(|&fired| fired));
+}

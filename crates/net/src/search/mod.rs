@@ -61,7 +61,7 @@ impl<'a> Allowance<'a> {
     /// All that is left of `budget`.
     pub fn all(budget: &'a Budget) -> Self {
         // States are numbered in 32 bits, and one expansion may add many.
-        Self { budget, markings: (u32::MAX / 2) as usize, batches_after: 8192, rival: None }
+        Self { budget, markings: (u32::MAX / 2) as usize, batches_after: 4096, rival: None }
     }
 
     /// At most `markings` of this allowance.

@@ -26,16 +26,33 @@ impl Expansion {
     }
 }
 
+/// The states that got a stubborn set, and their transitions.
+#[derive(Default)]
+struct Sample {
+    states: usize,
+    enabled: usize,
+    spared: usize,
+}
+
 pub(super) struct Expander<'a> {
     crew: Crew<'a, (Cursor, Stubborn<'a>)>,
     reduces: bool,
-    /// Whether stubborn sets spared too little in the last batch. To fire every enabled transition is always right.
+    /// Whether stubborn sets spared too little in the last sample. To fire every enabled transition is always right.
     in_vain: bool,
+    sample: Sample,
+    sample_size: usize,
 }
 
 impl<'a> Expander<'a> {
     pub fn new(cursor: Cursor, stubborn: Stubborn<'a>, reduces: bool, allowance: Allowance<'a>) -> Self {
-        Self { crew: Crew::new((cursor, stubborn), allowance), reduces, in_vain: false }
+        let sample_size = allowance.batches_after / SAMPLING + 1;
+        Self {
+            crew: Crew::new((cursor, stubborn), allowance),
+            reduces,
+            in_vain: false,
+            sample: Sample::default(),
+            sample_size,
+        }
     }
 
     /// Expands as many of the `waiting` states as make a batch after so many visits. `buffer` is for reuse.
@@ -68,10 +85,14 @@ impl<'a> Expander<'a> {
                 known.extend(steps.iter().map(|&t| store.find(cursor, t)));
             }
         })?;
-        if most > 1 {
-            let sampled = batch.iter().filter_map(|one| Some((one.enabled?, one.steps.len())));
-            let (enabled, fired) = sampled.fold((0, 0), |sum, one| (sum.0 + one.0, sum.1 + one.1));
-            self.in_vain = (enabled - fired) * SAMPLING < enabled;
+        for (enabled, fired) in batch.iter().filter_map(|one| Some((one.enabled?, one.steps.len()))) {
+            self.sample.states += 1;
+            self.sample.enabled += enabled;
+            self.sample.spared += enabled - fired;
+        }
+        if self.sample.states >= self.sample_size {
+            let Sample { enabled, spared, .. } = std::mem::take(&mut self.sample);
+            self.in_vain = spared * SAMPLING < enabled;
         }
         Ok(batch)
     }

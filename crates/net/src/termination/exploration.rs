@@ -16,6 +16,8 @@ const BREADTH_FIRST_STATES: usize = 2048;
 /// Once a flaw is known, the search for others ends at this many states.
 const STATES_FOR_FURTHER_FLAWS: usize = 256;
 const RANDOM_WALKS: usize = 64;
+/// In a net whose runs seldom end, the walks stop after so many steps in all, besides a few for each transition.
+const RANDOM_STEPS: usize = 32_768;
 const MAX_TRAPS: usize = 8;
 
 /// Which enabled transitions are fired in each state, and what for.
@@ -46,7 +48,7 @@ pub(super) fn explore_again(
     spent: usize,
     allowance: Allowance<'_>,
 ) -> Outcome {
-    let has_dived = spent > allowance.batches_after;
+    let has_dived = spent >= allowance.batches_after;
     let allowance = if has_dived { allowance.in_batches_after(STATES_FOR_FURTHER_FLAWS) } else { allowance };
     match Exploration::new(net, requirements, order, allowance) {
         Ok(exploration) => exploration.run(spent < BREADTH_FIRST_STATES),
@@ -244,8 +246,13 @@ impl<'a> Exploration<'a> {
         let net = self.net;
         let mut walk = Walk::new(net);
         let mut random = fastrand::Rng::with_seed(0);
+        let mut steps = 0;
         for _ in 0..RANDOM_WALKS {
             self.allowance.budget.poll(0, 0)?;
+            steps += walk.run().len();
+            if steps > RANDOM_STEPS + 32 * net.transitions().len() {
+                break;
+            }
             walk.restart();
             while !self.flawed && walk.run().len() < 8 * net.transitions().len() {
                 let Some(&t) = random.choice(walk.enabled()) else {
