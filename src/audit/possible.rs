@@ -7,7 +7,7 @@ use super::{Details, Observations};
 use crate::{Aspect, Process};
 
 /// A mined workflow can be far harder to search than its log, and all that comes of it is warnings.
-const MOST_STATES: u64 = 250_000;
+const MOST_STATES: u64 = 500_000;
 const MOST_BYTES: usize = 256 << 20;
 
 pub(super) fn findings(

@@ -143,8 +143,8 @@ impl Budget {
     pub fn poll(&self, new_states: u64, bytes: usize) -> Result<(), Exhausted> {
         self.progress.0.fetch_add(new_states, Ordering::Relaxed);
         if let Some((limit, counted)) = &self.states {
-            // Work without states polls about as often as a search that visits this many.
-            let work = if new_states == 0 { 64 } else { new_states };
+            // Work that visits no states must end too, so each of its polls counts as one.
+            let work = new_states.max(1);
             if counted.0.fetch_add(work, Ordering::Relaxed) + work > *limit {
                 return Err(Exhausted::States(*limit));
             }
@@ -186,7 +186,7 @@ mod tests {
         let whole = Budget::start(Limits { time: None, memory: Some(100) });
         let part = whole.at_most(10, 1000);
         assert_eq!(part.poll(5, 101), Err(Exhausted::Memory(100)));
-        assert_eq!([part.poll(5, 0), part.poll(1, 0)], [Ok(()), Err(Exhausted::States(10))]);
+        assert_eq!([part.poll(5, 0), part.poll(0, 0)], [Ok(()), Err(Exhausted::States(10))]);
         assert_eq!(whole.poll(1, 0), Ok(()));
     }
 
