@@ -34,17 +34,23 @@ fn the_three_insurance_answers() {
 #[test]
 #[ignore = "needs the corpus"]
 fn a_table_is_whole_unless_its_model_is_unbounded_or_huge() {
-    let folder = shared("corpus/bpmn").display().to_string();
-    let tables = flowproof(["disclosure", &folder, "--format", "json", "--timeout", "6"]).lines();
+    // In these, several instances of a large scope run side by side.
+    let huge = ["B.2.0", "C.9.0", "C.9.2", "all.bpmn", "testTerminateNestedMiEmbeddedSubprocess"];
+    let files =
+        walkdir::WalkDir::new(shared("corpus/bpmn")).into_iter().map(|entry| entry.unwrap().into_path());
+    let files = files.filter(|path| flowproof::is_model(path)).map(|path| path.display().to_string());
+    let files = files.filter(|path| !huge.iter().any(|name| path.contains(name)));
+    let tables =
+        flowproof(["disclosure", "--format", "json"].map(String::from).into_iter().chain(files)).lines();
     let tables =
         Vec::from_iter(tables.iter().filter(|it| it["parties"].as_array().is_some_and(|it| !it.is_empty())));
-    let is_beyond = |table: &Value| {
-        // In these, several instances of a large scope run side by side.
-        let huge = ["B.2.0", "C.9.0", "C.9.2", "all.bpmn", "testTerminateNestedMiEmbeddedSubprocess"];
-        let is_huge = huge.iter().any(|name| table["model"].as_str().unwrap().contains(name));
-        is_huge || table["undecided"].to_string().contains("without limit")
-    };
-    let open = tables.iter().filter(|it| it["verdict"] != "pass");
-    assert!(tables.len() > 400 && open.clone().count() <= 24, "{}", tables.len());
-    assert_eq!(Vec::from_iter(open.filter(|it| !is_beyond(it)).map(|it| &it["model"])), [&Value::Null; 0]);
+    let (unbounded, open): (Vec<&&Value>, Vec<_>) = (tables.iter().filter(|it| it["verdict"] != "pass"))
+        .partition(|it| it["undecided"].to_string().contains("without limit"));
+    assert!(
+        tables.len() > 340 && unbounded.len() <= 4,
+        "{} tables, {} unbounded",
+        tables.len(),
+        unbounded.len()
+    );
+    assert_eq!(Vec::from_iter(open.iter().map(|it| &it["model"])), [&Value::Null; 0]);
 }
