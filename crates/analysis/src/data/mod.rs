@@ -1,6 +1,6 @@
 //! Data flow: does each item reach only those who may have it?
 //!
-//! The [`Graph`] says which firing passes what, and [`Propagation`] which of its paths a run can take.
+//! The [`Graph`] says which firing passes what, and `Propagation` which of its paths a run can take.
 
 mod bound;
 mod control;
