@@ -66,13 +66,11 @@ fn a_policy_can_leave_out_the_faults_that_have_no_handler() {
 }
 
 #[test]
-fn a_decision_that_only_the_secret_leads_to_passes_nothing_on() {
+fn a_decision_passes_the_secret_on_even_if_only_the_secret_leads_to_it() {
     let (review, offer) = (set("review", "note"), set("price", "offer"));
     let rest = format!("<if><exit/></if>{offer}<reply name='answer' partnerLink='client' variable='offer'/>");
     let decide = |branch: &str| format!("<if name='verdict'><condition>$note</condition>{branch}</if>");
     let inside = |branch| process(&format!("<if><sequence>{review}{}</sequence></if>{rest}", decide(branch)));
-    assert_eq!(messages(&answer(&inside("<exit/>"), SECRET)), [""; 0]);
-    // What is written on one of its branches still tells.
     assert_eq!(answer(&inside(&set("raise", "offer")), SECRET)["verdict"], "fail");
 
     let after = answer(&process(&format!("<if>{review}</if>{}{rest}", decide("<exit/>"))), SECRET);

@@ -112,3 +112,13 @@ fn what_checks_nothing_is_unknown() {
     assert_eq!(["b.bpmn --only secrets", "a.bpmn --only data", ". --only data"].map(code), [3; 3]);
     assert_eq!(folder.run("check b.bpmn --only secrets --format json").json()["verdict"], "unknown");
 }
+
+#[test]
+fn an_item_that_only_a_case_with_the_secret_can_lack_tells() {
+    let sketch = "start > xor1 > H > xor2 > xor3 > Approve > xor4 > Inform > end  xor1 > xor3  xor2 > xor4";
+    let policy = "[[secret]]\ntask = 'H'\nfrom = ['Inform']\n[access]\nH = { writes = 'fraud' }\n\
+                  xor2 = { reads = 'fraud' }\nApprove = { writes = 'approval' }\nInform = { reads = 'approval' }";
+    let check =
+        crate::process(sketch, policy).check(&[flowproof::Aspect::Secrets], &flowproof::Budget::unlimited());
+    assert_eq!(crate::conclusions(&check.unwrap(), flowproof::model::Channel::Data).len(), 1);
+}

@@ -156,3 +156,31 @@ fn the_habits_of_uppaal_work_or_are_put_right() {
     let wrong = folder.run("check m.xta");
     assert!(wrong.code == 2 && wrong.stderr.contains("flowproof verify"), "{wrong:?}");
 }
+
+#[test]
+fn deadlock_in_a_liveness_query_is_not_split_over_free_clocks() {
+    let model = "
+        clock g;
+        process P(const int[1,5] id) {
+            clock x, y;
+            state a { y < 2 }, b { x <= 2 }, c { y <= 2 };
+            init a;
+            trans a -> b { guard x >= 1; assign x = 1, g = 0; }, a -> c { guard g < 1; assign x = 0; },
+                  b -> c { guard x >= 1; assign x = 0; }, c -> a { assign x = 0; };
+        }
+        process Count() {
+            int[0,900] k;
+            state s, e; commit s; init s;
+            trans s -> s { guard k < 900; assign k++; }, s -> e { guard k == 900; };
+        }
+        system Count, P;";
+    let outcome = Folder::with(&[("m.xta", model)]).run_args([
+        "verify",
+        "m.xta",
+        "-q",
+        "A<> (P(1).c || deadlock)",
+        "--format",
+        "json",
+    ]);
+    assert_eq!(verdicts(&outcome.json()), ["violated"]);
+}

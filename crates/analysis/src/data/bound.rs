@@ -39,10 +39,10 @@ pub(super) struct Bound {
 
 impl Bound {
     /// Follows the paths from `origin` whose steps up to the first store are among `steps`, keeping at most `width`
-    /// of them apart at each node. None enters a node that is `closed`.
+    /// of them apart at each node.
     pub fn new(
         propagation: &Propagation<'_>,
-        (origin, closed): (Option<NodeId>, &[NodeId]),
+        origin: Option<NodeId>,
         steps: &FixedBitSet,
         width: usize,
     ) -> Result<Self, Exhausted> {
@@ -67,7 +67,7 @@ impl Bound {
             }
             for &index in &propagation.leaving[node] {
                 let edge = &graph.edges[index];
-                if !this.arrivals[at].open.contains(order.bit(edge.transition)) || closed.contains(&edge.to) {
+                if !this.arrivals[at].open.contains(order.bit(edge.transition)) {
                     continue;
                 }
                 this.take(index, edge);
@@ -98,16 +98,11 @@ impl Bound {
             }
             at += 1;
         }
-        this.follow_as_one(propagation, closed, surplus);
+        this.follow_as_one(propagation, surplus);
         Ok(this)
     }
 
-    fn follow_as_one(
-        &mut self,
-        propagation: &Propagation<'_>,
-        closed: &[NodeId],
-        mut sets: IdVec<NodeId, FixedBitSet>,
-    ) {
+    fn follow_as_one(&mut self, propagation: &Propagation<'_>, mut sets: IdVec<NodeId, FixedBitSet>) {
         let Propagation { graph, order, .. } = propagation;
         let mut is_queued: IdVec<NodeId, bool> = sets.iter().map(|set| !set.is_empty()).collect();
         let mut queue: VecDeque<_> = sets.ids().filter(|&node| is_queued[node]).collect();
@@ -116,7 +111,7 @@ impl Bound {
             is_queued[node] = false;
             for &index in &propagation.leaving[node] {
                 let edge = &graph.edges[index];
-                if !sets[node].contains(order.bit(edge.transition)) || closed.contains(&edge.to) {
+                if !sets[node].contains(order.bit(edge.transition)) {
                     continue;
                 }
                 self.take(index, edge);

@@ -70,29 +70,11 @@ impl<'a> Propagation<'a> {
 
     /// Follows `source`.
     pub fn spread(&self, source: Source) -> Result<Spread<'_, 'a>, Exhausted> {
-        self.spread_short_of(source, &[])
-    }
-
-    /// Follows `source`, but not into the branches of `decisions`.
-    pub fn spread_short_of(
-        &self,
-        source: Source,
-        decisions: &[ElementId],
-    ) -> Result<Spread<'_, 'a>, Exhausted> {
         let origin = self.graph.find(match source {
             Source::Item(item) => Node::Item(item),
             Source::Step(step) => Node::Own(step),
         });
-        let closed = decisions.iter().filter_map(|&step| self.graph.find(Node::Decision(step)));
-        Spread::new(self, origin, closed.collect())
-    }
-
-    /// The steps that choose a branch by data.
-    pub fn decisions(&self) -> impl Iterator<Item = ElementId> {
-        self.graph
-            .nodes
-            .iter()
-            .filter_map(|node| if let Node::Decision(step) = *node { Some(step) } else { None })
+        Spread::new(self, origin)
     }
 
     pub(super) fn is_store(&self, node: NodeId) -> bool {

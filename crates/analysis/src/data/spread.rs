@@ -28,21 +28,15 @@ type Shown = (Run, Vec<usize>);
 pub struct Spread<'p, 'a> {
     propagation: &'p Propagation<'a>,
     origin: Option<NodeId>,
-    /// The nodes that it is not followed into.
-    closed: Vec<NodeId>,
     bound: Bound,
     /// The origin and the stores that it really reaches, each with the edges to it. Found when a search needs them.
     starts: Option<BTreeMap<NodeId, Vec<usize>>>,
 }
 
 impl<'p, 'a> Spread<'p, 'a> {
-    pub(super) fn new(
-        propagation: &'p Propagation<'a>,
-        origin: Option<NodeId>,
-        closed: Vec<NodeId>,
-    ) -> Result<Self, Exhausted> {
-        let bound = Bound::new(propagation, (origin, &closed), &propagation.order.possible, FIRST_WIDTH)?;
-        Ok(Self { propagation, origin, closed, bound, starts: None })
+    pub(super) fn new(propagation: &'p Propagation<'a>, origin: Option<NodeId>) -> Result<Self, Exhausted> {
+        let bound = Bound::new(propagation, origin, &propagation.order.possible, FIRST_WIDTH)?;
+        Ok(Self { propagation, origin, bound, starts: None })
     }
 
     /// All who really learn the source.
@@ -97,7 +91,7 @@ impl<'p, 'a> Spread<'p, 'a> {
         };
         for width in WIDTHS {
             for steps in std::mem::take(&mut scopes) {
-                let bound = Bound::new(propagation, (self.origin, &self.closed), &steps, width)?;
+                let bound = Bound::new(propagation, self.origin, &steps, width)?;
                 if let Some(shown) = steer(&bound) {
                     return Ok(Some(shown));
                 }

@@ -34,7 +34,7 @@ pub fn disclosures(
     let (imprints, mut found) = (channels.imprints(propagation, &secret.elements, reading)?, Vec::new());
     let name = |element| workflow.mention(element);
     for &(writer, conclusion) in &imprints.writers {
-        let mut spread = propagation.spread_short_of(Source::Step(writer), &imprints.moot)?;
+        let mut spread = propagation.spread(Source::Step(writer))?;
         for learner in propagation.learners().iter().filter(|it| is_observer(workflow, &secret.observer, it))
         {
             let Some(trail) = spread.trail_to_learner(|it| it == learner)? else { continue };

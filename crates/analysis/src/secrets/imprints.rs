@@ -16,9 +16,6 @@ pub struct Imprints {
     pub writers: Vec<(ElementId, Conclusion)>,
     /// The branches of the decisions that read what those wrote.
     pub steered: Vec<Steered>,
-    /// The decisions that are reached only with the secret, or only without. Whichever branch they take, it is
-    /// the same for the secret, so what they read tells nothing that their being reached does not.
-    pub moot: Vec<ElementId>,
 }
 
 #[derive(Clone)]
@@ -39,13 +36,9 @@ impl Imprints {
     ) -> Result<Self, Obstacle> {
         let mut writers = Vec::from_iter(elements.iter().map(|&element| (element, Conclusion::Proves)));
         let writes = workflow.diagram.accesses.iter().filter(|access| access.mode == AccessMode::Write);
-        let steps = distinct(writes.clone().map(|access| access.by).filter(|step| !elements.contains(step)));
-        // Through a store, a decision can tell of another case than its own.
-        let has_store = writes.clone().any(|access| workflow.diagram.items[access.item].persistent);
-        let (decisions, mut moot) =
-            (Vec::from_iter(propagation.decisions().filter(|_| !has_store)), Vec::new());
-        if let Some(plain) = plain.filter(|_| !steps.is_empty() || !decisions.is_empty()) {
-            let observer = Observer { parties: Vec::new(), steps: [&steps[..], &decisions].concat() };
+        let steps = distinct(writes.map(|access| access.by).filter(|step| !elements.contains(step)));
+        if let Some(plain) = plain.filter(|_| !steps.is_empty()) {
+            let observer = Observer { parties: Vec::new(), steps };
             let sight = Sight::new(workflow, &observer);
             let secret =
                 Secret { elements: elements.to_vec(), observer, accepted: Vec::new(), position: None };
@@ -54,29 +47,16 @@ impl Imprints {
             let mut knowledge = Knowledge::new(&watched, budget)?;
             let start = knowledge.start()?;
             let varies = knowledge.possible(start, false)? == Possible::Both;
-            let mut told = Vec::new();
             for (sign, sighting) in sightings.entries().filter(|_| varies) {
-                let (Some(step), possible) = (sighting.step(), knowledge.after_alone(sign)?) else {
-                    continue;
-                };
-                told.extend((possible != Possible::Neither).then_some((step, possible)));
-                if let Possible::Only(conclusion) = possible {
-                    writers.extend(
-                        (!decisions.contains(&step) || steps.contains(&step)).then_some((step, conclusion)),
-                    );
+                if let Possible::Only(conclusion) = knowledge.after_alone(sign)? {
+                    writers.extend(sighting.step().map(|step| (step, conclusion)));
                 }
             }
-            moot.extend(decisions.iter().filter(|&&decision| {
-                let mut own = told.iter().filter(|it| it.0 == decision).map(|it| it.1);
-                own.next().is_some_and(|first| first != Possible::Both && own.all(|it| it == first))
-            }));
         }
         let (mut steered, flows) = (Vec::<Steered>::new(), &workflow.diagram.sequence_flows);
-        let is_conditional = |at| {
-            !moot.contains(&at) && flows.iter().any(|flow| flow.source == at && flow.condition.is_some())
-        };
+        let is_conditional = |at| flows.iter().any(|flow| flow.source == at && flow.condition.is_some());
         for &(writer, conclusion) in &writers {
-            let mut spread = propagation.spread_short_of(Source::Step(writer), &moot)?;
+            let mut spread = propagation.spread(Source::Step(writer))?;
             for decision in propagation.learners().iter().filter(|it| is_conditional(it.element)) {
                 let Some(trail) = spread.trail_to_learner(|it| it == decision)? else { continue };
                 for branch in
@@ -88,6 +68,6 @@ impl Imprints {
                 }
             }
         }
-        Ok(Self { writers, steered, moot })
+        Ok(Self { writers, steered })
     }
 }

@@ -39,7 +39,9 @@ impl<'a> Survey<'a> {
     ) -> Self {
         let (reached, account) = (States::new(&context.program.layout), Account::new(context));
         let findings = Findings { reached, account, skeleton: None };
-        let is_over = context.on.survey_share == 0 || context.program.has_rates();
+        // With the clocks left free, `deadlock` falls into exponentially many pieces.
+        let has_deadlock = sought.trigger.iter().chain([&sought.keep]).any(|test| test.mentions_deadlock());
+        let is_over = context.on.survey_share == 0 || context.program.has_rates() || has_deadlock;
         Self { context, sought, abstractions, search: None, visits: 0, is_over, findings }
     }
 

@@ -68,8 +68,8 @@ impl<'a> Oracle<'a> {
     fn by_data(&self) -> Result<Vec<(Vec<TaskId>, Ground)>, Obstacle> {
         let (workflow, Policy { data: rules, lattice, secrets, .. }) = (self.workflow, self.policy);
         let Some(propagation) = &self.channels.propagation else { return Ok(Vec::new()) };
-        let learning = |source, moot: &[ElementId]| -> Result<Vec<TaskId>, Obstacle> {
-            let learners = ready(propagation)?.spread_short_of(source, moot)?.learners()?;
+        let learning = |source| -> Result<Vec<TaskId>, Obstacle> {
+            let learners = ready(propagation)?.spread(source)?.learners()?;
             Ok(self.tasks_of(&Vec::from_iter(learners.iter().map(|learner| learner.element))))
         };
         let mut cores = Vec::new();
@@ -77,27 +77,23 @@ impl<'a> Oracle<'a> {
             workflow.diagram.items.ids().filter(|&item| !rules.may_learn(workflow, lattice, None, item))
         {
             cores.extend(
-                learning(Source::Item(item), &[])?.into_iter().map(|task| (vec![task], Ground::Reads(item))),
+                learning(Source::Item(item))?.into_iter().map(|task| (vec![task], Ground::Reads(item))),
             );
         }
         for secret in secrets {
-            let (mut writers, mut moot) = (Vec::new(), None::<Vec<_>>);
+            let mut writers = Vec::new();
             for reading in self.channels.readings(&secret.elements) {
-                let imprints = self.channels.imprints(ready(propagation)?, &secret.elements, reading)?;
-                moot.get_or_insert_with(|| imprints.moot.clone()).retain(|it| imprints.moot.contains(it));
-                writers.extend(imprints.writers);
+                writers
+                    .extend(self.channels.imprints(ready(propagation)?, &secret.elements, reading)?.writers);
             }
-            let moot = moot.unwrap_or_default();
             for (writer, conclusion) in distinct(writers) {
                 let ground =
                     Ground::Infers { secret: secret.elements[0], channel: Channel::Data, conclusion };
-                cores.extend(
-                    learning(Source::Step(writer), &moot)?.into_iter().map(|task| (vec![task], ground)),
-                );
+                cores.extend(learning(Source::Step(writer))?.into_iter().map(|task| (vec![task], ground)));
             }
         }
         for wall in &rules.walls {
-            let learners = wall.iter().map(|&item| Ok((item, learning(Source::Item(item), &[])?)));
+            let learners = wall.iter().map(|&item| Ok((item, learning(Source::Item(item))?)));
             let learners: HashMap<ItemId, _> = learners.collect::<Result<_, Obstacle>>()?;
             for (at, &a) in wall.iter().enumerate() {
                 for (&b, &first) in

@@ -21,7 +21,7 @@ use crate::zone::Polyhedron;
 
 const FAR: u32 = u32::MAX;
 /// States that are handled between two looks at the budget.
-const POLL_INTERVAL: usize = 256;
+const POLL_INTERVAL: usize = 16;
 
 pub(crate) struct Skeleton<'a> {
     /// It is exact, so that the discrete state alone gives the representative.
