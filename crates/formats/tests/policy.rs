@@ -91,7 +91,7 @@ fn mistakes_are_told_with_their_place_and_the_nearest_names() {
         ),
         (
             "[tasks]\nreview = 'low'",
-            "2:1: \"review\" is the label of several elements (name each by its id: \"t1\", \"t2\")",
+            "2:1: \"review\" is the label of several elements (name each by its id: \"t1\" (line 1), \"t2\" (line 1))",
         ),
         ("[tasks]\nstart = 'low'", "2:1: the place \"start\" is no task or party"),
         ("[tasks]\nPay = 'hihg'", "2:7: no level is called \"hihg\" (did you mean \"high\"?)"),

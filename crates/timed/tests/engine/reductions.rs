@@ -12,7 +12,7 @@ use crate::toy::{Formula, place};
 
 pub fn plain() -> Optimisations {
     let eager = Optimisations { probe_after: None, patience: 0, ..Optimisations::default() };
-    Optimisations { local_time: false, symmetry: false, partial_order: false, ..eager }
+    Optimisations { twins: false, local_time: false, symmetry: false, partial_order: false, ..eager }
 }
 
 /// There is none if the toy needs more than `memory`.
