@@ -17,8 +17,6 @@ pub(crate) use layout::Layout;
 pub(crate) use lower::Lowering;
 pub(crate) use memory::Memory;
 
-use flowproof_index::graph::postorder;
-
 use crate::model::{Action, EdgeId, Expr, Network, Process, ProcessId, Urgency};
 use crate::zone::Constraint;
 
@@ -256,14 +254,24 @@ impl<'a> Program<'a> {
 fn topological_ranks(process: &Process) -> Vec<i64> {
     let mut targets = vec![Vec::new(); process.locations.len()];
     process.edges.iter().for_each(|edge| targets[edge.source.index()].push(edge.target.index()));
-    targets.iter_mut().for_each(|targets| targets.sort_unstable());
-    let initial = process.initial.iter().map(|location| location.index());
-    let order = postorder(targets.len(), initial, |location| targets[location].iter().copied());
-    let mut ranks = vec![0; targets.len()];
-    order
-        .into_iter()
-        .zip((0..targets.len() as i64).rev())
-        .for_each(|(location, rank)| ranks[location] = rank);
+    targets.iter_mut().for_each(|targets| targets.sort_unstable_by(|a, b| b.cmp(a)));
+    let (mut ranks, mut seen) = (vec![0; targets.len()], vec![false; targets.len()]);
+    let mut next_rank = targets.len() as i64;
+    for initial in &process.initial {
+        let mut stack = vec![initial.index()];
+        while let Some(&location) = stack.last() {
+            seen[location] = true;
+            match targets[location].pop() {
+                Some(target) if !seen[target] => stack.push(target),
+                Some(_) => {}
+                None => {
+                    next_rank -= 1;
+                    ranks[location] = next_rank;
+                    stack.pop();
+                }
+            }
+        }
+    }
     ranks
 }
 
