@@ -295,3 +295,14 @@ fn a_timer_that_outruns_its_instances_leaves_timing_unknown() {
     };
     assert_eq!([code("5m"), code("30h")], [0, 3]);
 }
+
+#[test]
+fn a_table_lists_what_the_translation_of_its_model_assumes() {
+    let policy = "[performers]\nDesk = ['K', 'L']\nUnit = 'H'";
+    let table = run(
+        "start > K > xor1 > H > xor2 > call1 > L > end  xor1 > xor2",
+        policy,
+        "disclosure m.bpmn --format json",
+    );
+    assert!(table.json()["assumptions"].to_string().contains("The call activity"), "{}", table.stdout);
+}

@@ -16,7 +16,7 @@ const example = (name) => `${root}/examples/${name}`;
 for (const [rule, ...args] of [
   ["deadlock", "check", example("")],
   ["bad-input", "check", "no such [file] é.bpmn"],
-  ["undecided", "check", example("timed/gate.xml")],
+  ["undecided", "check", example("secrets/claim.bpmn"), "--timeout", "0"],
   ["interference", "assess", example("insurance.pnml"), "--low", "prepare"],
   ["disclosure", "disclosure", example("secrets/claim.bpmn")],
   ["query", "verify", example("timed/approval.xta"), "-q", "A[] not Claim.paid"],
