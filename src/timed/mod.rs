@@ -42,12 +42,17 @@ pub struct Automata {
 }
 
 impl Automata {
-    /// Reads the model at `path`.
+    /// Reads the model at `path`. A process gets the durations of the policy beside it, if there is one.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Self::read(&crate::open(path)?)
+        let source = crate::open(&path)?;
+        if !source.is_process() {
+            return Self::read(&source);
+        }
+        let policy = PolicySource::beside(path.as_ref())?;
+        Self::of_process(&Process::new(&source, &Library::default(), &policy, &[])?)
     }
 
-    /// Reads the model in `source`.
+    /// Reads the model in `source`, without a policy.
     pub fn read(source: &Source) -> Result<Self, Error> {
         let Some(file) = source.file() else { return Self::of_process(&Self::without_policy(source)?) };
         match file.format() {

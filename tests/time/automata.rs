@@ -119,3 +119,12 @@ fn nets_bpel_and_repeats_are_translated_too() {
         assert_eq!(outcome.code, 0, "{outcome:?}");
     }
 }
+
+#[test]
+fn the_library_opens_a_process_with_the_policy_beside_it() {
+    let mut automata = Automata::open("examples/order/order.bpmn").unwrap();
+    let questions = automata.stored_questions();
+    let answers = automata.verify(&questions, &Options::default(), &Budget::unlimited()).answers;
+    let missed = answers.iter().filter(|answer| answer.verdict == Verdict::Violated).count();
+    assert_eq!((answers.len(), missed), (3, 1));
+}
