@@ -122,3 +122,10 @@ fn an_item_that_only_a_case_with_the_secret_can_lack_tells() {
         crate::process(sketch, policy).check(&[flowproof::Aspect::Secrets], &flowproof::Budget::unlimited());
     assert_eq!(crate::conclusions(&check.unwrap(), flowproof::model::Channel::Data).len(), 1);
 }
+
+#[test]
+fn a_decision_that_also_spells_out_the_negation_agrees_too() {
+    let sketch =
+        "start > xor1 ?fraud> H > xor2 > xor3 ?fraud> L > end1  xor1 ?!fraud> xor2  xor3 ?!fraud> end2";
+    assert_eq!(leaks(sketch, &secret("L")), (1, "choice proves L, choice rules-out end".into()));
+}

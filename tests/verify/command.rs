@@ -184,3 +184,31 @@ fn deadlock_in_a_liveness_query_is_not_split_over_free_clocks() {
     ]);
     assert_eq!(verdicts(&outcome.json()), ["violated"]);
 }
+
+#[test]
+fn a_receiver_behind_a_variable_index_listens_on_every_channel_of_the_array() {
+    let model = "
+        chan c[3];
+        int[0,2] i = 2;
+        process S() { state a, b; init a; trans a -> b { sync c[2]!; }; }
+        process R() { state a, b; init a; trans a -> b { sync c[i]?; assign i = 0; }; }
+        system S, R;";
+    let outcome =
+        Folder::with(&[("m.xta", model)]).run_args(["verify", "m.xta", "-q", "E<> R.b", "--format", "json"]);
+    assert_eq!(verdicts(&outcome.json()), ["holds"]);
+}
+
+#[test]
+fn symmetry_moves_a_column_in_all_rows_of_an_array() {
+    let model = "
+        typedef scalar[5] id_t;
+        int[0,2] rows[2][id_t];
+        process P(const id_t id) {
+            state s; init s;
+            trans s -> s { guard rows[0][id] < 2; assign rows[0][id]++; }, s -> s { assign rows[1][id] = 1; };
+        }
+        system P;";
+    let report = Folder::with(&[("m.xta", model)]).run("verify m.xta --count --format json").json();
+    assert_eq!(report["discrete_states"], 6_u32.pow(5));
+    assert!(report["statistics"]["stored"].as_u64().unwrap() < 1000, "{report}");
+}
